@@ -34,7 +34,10 @@ static inline float _clip(float x, float low, float high) {
     return x < high ? x : high;
 }
 // The library's pow and exp would keep a loop from vectorising. This exp is good to 2 parts in 10 million.
-static inline float _power(float x, float y) { return y == 3 ? x * x * x : y == 4 ? x * x * (x * x) : pow(x, y); }
+static inline float _power(float x, float y) {
+    if (!__builtin_constant_p(y)) return pow(x, y);  // with no branch, a modulator's power is taken once a step
+    return y == 3 ? x * x * x : y == 4 ? x * x * (x * x) : pow(x, y);
+}
 static inline float _exp(float x) {
     x = _clip(x, -88, 88);
     const int32_t n = int32_t(x * 1.442695f + 127.5f) - 127, bits = (n + 127) << 23;
