@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import brian2 as b2
 
-from tegmentum.circuits.brain import Brain, stream
+from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.circuit import Circuit
 from tegmentum.circuits.condition import Condition
 from tegmentum.engine.blueprint import RENAMED, Blueprint
@@ -22,14 +22,13 @@ class PlainNetwork(b2.Network):
     def __init__(self, brain: Brain, seed: int) -> None:
         blueprint = Blueprint(brain, tuned=False)
         super().__init__(*build(blueprint))
-        self._wiring = wiring = Wiring(brain, blueprint)
-        self._rng = stream(seed, "senses")
+        self._wiring = wiring = Wiring(brain, blueprint, seed)
         for name, synapses in wiring.bundles.items():
             if len(synapses.pre):
                 self[name].connect(i=synapses.pre, j=synapses.post)
             else:
                 self[name].active = False
-        for (name, variable), value in (wiring.initial(seed) | wiring.settings(Condition(brain))).items():
+        for (name, variable), value in (wiring.initial() | wiring.settings(Condition(brain))).items():
             if (part := self[name]).active:
                 own = variable if variable in part.equations else variable + RENAMED
                 setattr(part, f"{own}_", value[0] if len(value) == 1 else value)
@@ -51,7 +50,7 @@ class PlainNetwork(b2.Network):
         )
         if channel is not None and channel not in known:
             raise unknown("cue, state, action or valence", channel, known)
-        for group, variable, cells, value, add in self._wiring.effects(event, channel, strength, self._rng):
+        for group, variable, cells, value, add in self._wiring.effects(event, channel, strength):
             state = self[group].state(variable, use_units=False)
             state[cells] = f"{variable} + {value}" if add else value  # a string suits every device
 

@@ -3,10 +3,11 @@
 import json
 import struct
 import subprocess
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +16,18 @@ from tegmentum.errors import InputError, TegmentumError
 
 _GET, _DRAIN, _SET, _FILL, _RUN, _DECIDE = range(6)
 _MESSAGE = struct.Struct("iiqqff")
+_PIPE = 4096  # bytes that any pipe holds
+
+
+class _Question(NamedTuple):
+    array: str
+    sent: int
+    """Bytes of commands up to it."""
+    answer: list[np.ndarray]
 
 
 class Process:
-    """Commands that need no answer are only queued, so Python goes on while the binary works."""
+    """Commands are only queued, so Python goes on while the binary works, until it needs an answer."""
 
     def __init__(self, folder: Path, sizes: Mapping[str, int]) -> None:
         """`sizes` says how many cells of each group are in use."""
@@ -36,6 +45,8 @@ class Process:
             cast(IO[bytes], self._child.stdin),
             cast(IO[bytes], self._child.stdout),
         )
+        self._open: deque[_Question] = deque()
+        self._sent = 0
         for clock, dt in manifest["clocks"].items():
             self[f"{clock}.dt"] = [dt]
         for group, size in sizes.items():
@@ -53,16 +64,19 @@ class Process:
         self._send(_MESSAGE.pack(_SET, number, 0, array.nbytes, 0, 0) + array.tobytes())
 
     def __getitem__(self, name: str) -> np.ndarray:
-        number, _, size = self.arrays[name]
-        self._send(_MESSAGE.pack(_GET, number, 0, 0, 0, 0), flush=True)
-        return self._array(name)[: size or None]
+        return self.ask(name)()
 
-    def drain(self, *names: str) -> list[np.ndarray]:
-        """Read arrays and empty them."""
-        self._send(
-            b"".join(_MESSAGE.pack(_DRAIN, self.arrays[name][0], 0, 0, 0, 0) for name in names), flush=True
-        )
-        return [self._array(name) for name in names]
+    def ask(self, name: str, empty: bool = False) -> Callable[[], np.ndarray]:
+        """A function that waits for an array, as it is after the commands so far. `empty` then clears it."""
+        number, _, size = self.arrays[name]
+        self._send(_MESSAGE.pack(_DRAIN if empty else _GET, number, 0, 0, 0, 0), flush=True)
+        self._open.append(question := _Question(name, self._sent, []))
+
+        def answer() -> np.ndarray:
+            self._hear(until=question.sent)
+            return question.answer[0][: size or None]
+
+        return answer
 
     def fill(self, name: str, cells: slice, value: float, add: bool = False) -> None:
         number, dtype, size = self.arrays[name]
@@ -78,6 +92,7 @@ class Process:
     def decide(self, steps: int) -> tuple[int, np.ndarray]:
         """Run until a channel's spikes reach its quorum. Returns the step, and what each channel lacks."""
         self._send(_MESSAGE.pack(_DECIDE, self.arrays["quorum"][0], 0, steps, 0, 0), flush=True)
+        self._hear(until=self._sent)
         return self._integer(), self._array("quorum")
 
     def close(self) -> None:
@@ -88,12 +103,20 @@ class Process:
         self._child.wait()
 
     def _send(self, message: bytes, flush: bool = False) -> None:
+        self._sent += len(message)
+        self._hear(until=self._sent - _PIPE)  # or both ends could wait to write
         try:
             self._commands.write(message)
             if flush:
                 self._commands.flush()
         except BrokenPipeError:
             raise self._died() from None
+
+    def _hear(self, until: int) -> None:
+        """Read the answers to the questions among so many bytes of commands."""
+        while self._open and self._open[0].sent <= until:
+            self._open[0].answer.append(self._array(self._open[0].array))
+            self._open.popleft()
 
     def _read(self, size: int) -> bytes:
         data = self._replies.read(size)

@@ -1,7 +1,7 @@
 """A brain running on the tuned engine."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -48,10 +48,9 @@ class Simulation:
         self._column = {key: k for k, key in enumerate(self.channels)}
         blueprint = Blueprint(brain, tuned=True)
         folder = compiled(blueprint)
-        self.wiring = Wiring(brain, blueprint)
+        self.wiring = Wiring(brain, blueprint, seed)
         rooms = {name: group.capacity for name, group in blueprint.groups.items() if name != TISSUE}
         self._first = dict(zip([*rooms, None], np.cumsum([0, *rooms.values()]).tolist(), strict=True))
-        self._rng = stream(seed, "senses")
         self._applied: Values = {}
         self._held: dict[str, np.ndarray] = {}
         self.process = Process(folder, {name: group.size for name, group in blueprint.groups.items()})
@@ -95,14 +94,14 @@ class Simulation:
             process[f"{name}.rows.pre"] = synapses.pre.searchsorted(
                 range(blueprint.groups[plan.source].size + 1)
             )
-            if name in blueprint.restarts:
+            if self.wiring.event_driven(name):
                 process[f"{name}.rows.restarts"] = np.zeros(len(synapses.pre) // BLOCK + 1)
             if plan.on_post:
                 order = synapses.post.argsort(kind="stable")
                 rows = synapses.post[order].searchsorted(range(blueprint.groups[plan.target].size + 1))
                 process[f"{name}.rows.post"], process[f"{name}.rows.post_synapse"] = rows, order
                 process[f"{name}.rows.post_partner"] = synapses.pre[order]
-        for (name, variable), value in self.wiring.initial(seed).items():
+        for (name, variable), value in self.wiring.initial().items():
             process[f"{name}.{variable}"] = value
 
     def _measure_rest(self, modulators: list[str]) -> None:
@@ -172,7 +171,7 @@ class Simulation:
 
     def _hold(self, bundle: str, intact: np.ndarray | None) -> None:
         """Cut synapses must not learn. Undoing their changes here spares the inner loop a test."""
-        self._held[bundle] = weights = self._weights(bundle)
+        self._held[bundle] = weights = self._weights(bundle)()
         if intact is None or intact.all():
             return
         if self.wiring.event_driven(bundle):
@@ -181,21 +180,25 @@ class Simulation:
         else:
             self.process[f"{bundle}.w"] = weights
 
-    def _weights(self, bundle: str) -> np.ndarray:
-        if self.wiring.event_driven(bundle):
-            sums = self.process[f"{self.wiring.blueprint.integrals[bundle]}.G_{bundle}"]
-            weights = sums.take(self.wiring.bundles[bundle].post, mode="clip")  # the tissue has one for all
-            u, c = self.process[f"{bundle}.{PAIRS}"].reshape(-1, 2).T
-            weights *= c
-            weights += u
-            if self._applied:
-                weights.clip(
-                    self._applied[bundle, "lowest"][0], self._applied[bundle, "highest"][0], out=weights
-                )
-        else:
-            weights = self.process[f"{bundle}.w"]
-        if self._applied and not (intact := self._applied[bundle, "intact"]).all():
-            return np.where(intact, weights, self._held[bundle])
+    def _weights(self, bundle: str) -> Callable[[], np.ndarray]:
+        applied, held = self._applied, self._held.get(bundle, 0)  # as they are now, not when the answer comes
+        holder = self.wiring.blueprint.integrals.get(bundle)
+        stored = self.process.ask(f"{bundle}.{PAIRS if holder else 'w'}")
+        sums = self.process.ask(f"{holder}.G_{bundle}") if holder else None
+
+        def weights() -> np.ndarray:
+            w = stored()
+            if sums:
+                u, c = w.reshape(-1, 2).T
+                w = sums().take(self.wiring.bundles[bundle].post, mode="clip")  # the tissue has one for all
+                w *= c
+                w += u
+                if applied:
+                    w.clip(applied[bundle, "lowest"][0], applied[bundle, "highest"][0], out=w)
+            if applied and not (intact := applied[bundle, "intact"]).all():
+                return np.where(intact, w, held)
+            return w
+
         return weights
 
     @property
@@ -203,24 +206,20 @@ class Simulation:
         """Each plastic projection, with each pair of channels that it joins."""
         return [(p.name, *pair) for p in self.wiring.plastic.values() for pair in self.wiring.blocks[p.name]]
 
-    def mean_weights(self) -> np.ndarray:
-        """One for each of the `pathways`."""
-        means = [np.zeros(0)]
-        for bundle, projection in self.wiring.plastic.items():
-            sizes = np.array([block.sources.size for block in self.wiring.blocks[projection.name].values()])
-            weights = self._weights(bundle).take(self.wiring.bundles[bundle].places[projection.name])
-            means.append(np.add.reduceat(weights, sizes.cumsum() - sizes) / sizes)
-        return np.concatenate(means)
+    def ask_mean_weights(self) -> Callable[[], np.ndarray]:
+        """A function that waits for the present mean weight of each of the `pathways`."""
+        asked = {bundle: self._weights(bundle) for bundle in self.wiring.plastic}
+        return lambda: np.concatenate([[], *(self.wiring.block_means(b, w()) for b, w in asked.items())])
 
     def current_brain(self) -> Brain:
         """The brain with the weights that it has now."""
         plastic = self.wiring.plastic.items()
         return replace(
-            self.brain, learned={p.name: self.wiring.as_blocks(b, self._weights(b)) for b, p in plastic}
+            self.brain, learned={p.name: self.wiring.as_blocks(b, self._weights(b)()) for b, p in plastic}
         )
 
     def sense(self, event: Sensation, channel: str | None = None, strength: float = 1) -> None:
-        for group, variable, cells, value, add in self.wiring.effects(event, channel, strength, self._rng):
+        for group, variable, cells, value, add in self.wiring.effects(event, channel, strength):
             self.process.fill(f"{group}.{variable}", cells, value, add)
 
     def run(self, steps: int) -> None:
@@ -244,7 +243,16 @@ class Simulation:
         return reached[0] if len(reached) == 1 else None
 
     def drain(self) -> Activity:
-        spikes, counts, levels, voltages = self.process.drain("spikes", "counts", "levels", "voltages")
+        return self.ask_activity()()
+
+    def ask_activity(self) -> Callable[[], Activity]:
+        """A function that waits for what was recorded up to now."""
+        asked = [self.process.ask(name, empty=True) for name in ("spikes", "counts", "levels", "voltages")]
+        return lambda: self._activity(*(answer() for answer in asked))
+
+    def _activity(
+        self, spikes: np.ndarray, counts: np.ndarray, levels: np.ndarray, voltages: np.ndarray
+    ) -> Activity:
         if not np.isfinite(levels).all():
             raise TegmentumError(
                 "a modulator's level is no longer finite; check the parameters that were set"

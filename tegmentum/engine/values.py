@@ -45,10 +45,11 @@ class Effect(NamedTuple):
 
 
 class Wiring:
-    """A brain laid out as a blueprint says."""
+    """A brain laid out as a blueprint says. The seed fixes the first values, and random senses."""
 
-    def __init__(self, brain: Brain, blueprint: Blueprint) -> None:
-        self.brain, self.blueprint = brain, blueprint
+    def __init__(self, brain: Brain, blueprint: Blueprint, seed: int) -> None:
+        self.brain, self.blueprint, self._seed = brain, blueprint, seed
+        self._chance = stream(seed, "senses")
         self.blocks = {name: brain.synapses(p) for name, p in brain.circuit.projections.items()}
         self.bundles = {name: self._bundle(members) for name, members in blueprint.members.items()}
         self.releasing = {n: m for n, m in brain.circuit.modulators.items() if m.source in blueprint.cells}
@@ -93,16 +94,16 @@ class Wiring:
             np.concatenate(pre)[order], np.concatenate(post)[order], np.concatenate(weights)[order], places
         )
 
-    def effects(
-        self, event: Sensation, channel: str | None, strength: float, rng: np.random.Generator
-    ) -> Iterator[Effect]:
+    def effects(self, event: Sensation, channel: str | None, strength: float) -> Iterator[Effect]:
         """What a sensation does. With no channel, it reaches them all."""
         if (event, channel) not in self._reached:
             self._reached[event, channel] = list(self._reach(event, channel))
         for sense, group, cells in self._reached[event, channel]:
-            size = strength * rng.standard_normal() if sense.random else strength
-            for values, add in ((sense.set, False), (sense.add, True)):
-                yield from (Effect(group, key, cells, value * size, add) for key, value in values.items())
+            size = strength * self._chance.standard_normal() if sense.random else strength
+            for key, value in sense.set.items():
+                yield Effect(group, key, cells, value * size, False)
+            for key, value in sense.add.items():
+                yield Effect(group, key, cells, value * size, True)
 
     def _reach(self, event: Sensation, channel: str | None) -> Iterator[tuple[Sense, str, slice]]:
         if event not in get_args(Sensation):
@@ -125,7 +126,14 @@ class Wiring:
             start += sources.size
         return blocks
 
-    def initial(self, seed: int) -> Values:
+    def block_means(self, bundle: str, weights: np.ndarray) -> np.ndarray:
+        """The mean of each of `as_blocks`."""
+        name = self.plastic[bundle].name
+        sizes = np.array([block.sources.size for block in self.blocks[name].values()])
+        flat = weights.take(self.bundles[bundle].places[name])
+        return np.add.reduceat(flat, sizes.cumsum() - sizes) / sizes
+
+    def initial(self) -> Values:
         """What is set once, before the first step."""
         parts: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
         for name, population in self.brain.circuit.populations.items():
@@ -135,7 +143,7 @@ class Wiring:
                 parts[group, "polarity"].append(np.full(size, polarity(population.channels, channel)))
                 for variable, (low, high) in population.model.initial.items():
                     parts[group, variable].append(
-                        stream(seed, name, channel, variable).uniform(low, high, size)
+                        stream(self._seed, name, channel, variable).uniform(low, high, size)
                     )
         values = {key: np.concatenate(arrays) for key, arrays in parts.items()}
         for name in self.brain.circuit.modulators:

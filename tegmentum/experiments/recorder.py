@@ -1,6 +1,7 @@
 """Decides what to record from a simulation, and moves it to disk as the run goes."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 
 from tegmentum.circuits.brain import Brain
 from tegmentum.engine.simulation import Activity, Cell, Simulation
@@ -51,31 +52,47 @@ class Recorder:
             simulation.pathways,
             probes,
         )
-        self._held: Activity | None = None
+        self._asked: deque[tuple[int, Callable[[], None]]] = deque()
+        """The step of each look that is not saved yet, and what saves it."""
         self.whole = True
         """False if saving failed half-way, so that the spool has a gap."""
-        self.weigh(now=True)
+        self._weigh()
 
-    def drain(self, now: bool = False) -> None:
-        if now or self._simulation.step - self._drained >= self._every:
-            self._drained, self.whole = self._simulation.step, False
-            # The last look is saved only now, because the simulator has work queued and need not wait.
-            self._save()
-            self._held = self._simulation.drain()
-            if now:
-                self._save()
-            self.whole = True
+    def drain(self) -> None:
+        """Call it whenever time has passed."""
+        if self._simulation.step - self._drained >= self._every:
+            last = self._drained
+            self._drain()
+            self._save(until=last)  # the simulator has the time since then queued, and need not wait
 
-    def _save(self) -> None:
-        activity, self._held = self._held, None
-        if activity is not None:
-            self.spool.add_spikes(activity.steps - self._origin, activity.units)
-            self.spool.add_counts(activity.counts)
-            self.spool.add_levels(activity.levels)
-            self.spool.add_voltages(activity.voltages)
+    def weigh(self) -> None:
+        """Call it before each trial."""
+        if self._simulation.step - self._weighed >= self._weigh_every:
+            self._weigh()
 
-    def weigh(self, now: bool = False) -> None:
-        if now or self._simulation.step - self._weighed >= self._weigh_every:
-            self._weighed = self._simulation.step
-            time = (self._weighed - self._origin) * self._simulation.dt
-            self.spool.add_weights(time, self._simulation.mean_weights())
+    def flush(self) -> None:
+        """Take a last look, and save all."""
+        self._drain()
+        self._weigh()
+        self._save(until=self._simulation.step)
+
+    def _drain(self) -> None:
+        self._drained, activity = self._simulation.step, self._simulation.ask_activity()
+        self._asked.append((self._drained, lambda: self._add(activity())))
+
+    def _weigh(self) -> None:
+        self._weighed, weights = self._simulation.step, self._simulation.ask_mean_weights()
+        time = (self._weighed - self._origin) * self._simulation.dt
+        self._asked.append((self._weighed, lambda: self.spool.add_weights(time, weights())))
+
+    def _save(self, until: int) -> None:
+        self.whole = False
+        while self._asked and self._asked[0][0] <= until:
+            self._asked.popleft()[1]()
+        self.whole = True
+
+    def _add(self, activity: Activity) -> None:
+        self.spool.add_spikes(activity.steps - self._origin, activity.units)
+        self.spool.add_counts(activity.counts)
+        self.spool.add_levels(activity.levels)
+        self.spool.add_voltages(activity.voltages)

@@ -146,8 +146,7 @@ def _record(
             raise
         stop = error
     simulation.run(-simulation.step % simulation.bin_steps)
-    recorder.drain(now=True)
-    recorder.weigh(now=True)
+    recorder.flush()
     finished = len(animal.trials)
     events, choices = ([row for row in rows if row[1] < finished] for rows in (animal.events, animal.choices))
     provenance = planned.provenance()

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 #include <vector>
+#include <fcntl.h>
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
@@ -141,6 +142,9 @@ static void reply(const void* p, size_t n) { if (fwrite(p, 1, n, stdout) != n) e
 int main() {
 #ifdef __SSE__
     _mm_setcsr(_mm_getcsr() | 0x8040);  // fading traces would otherwise end as slow denormal numbers
+#endif
+#ifdef F_SETPIPE_SZ
+    fcntl(1, F_SETPIPE_SZ, 1 << 19);  // each time the pipe fills, the simulation stops until Python wakes
 #endif
     enum { GET, DRAIN, SET, FILL, RUN, DECIDE };
     for (;;) {
