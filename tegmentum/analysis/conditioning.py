@@ -1,5 +1,7 @@
 """Uncued, predicted and omitted outcomes, told apart by what happened and not by a trial type's name."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -32,18 +34,17 @@ def classic_trials(rec: Recording, most: int = 40) -> dict[str, pd.DataFrame]:
     Rewards come before punishments. Of several cues or delays, the most frequent that was ever omitted is
     used; of several uncued amounts, the nearest to a standard one.
     """
-    trials = trial_kinds(rec).query("kind != ''")
+    trials = trial_kinds(rec)
+    trials = trials[trials["kind"] != ""]
     sign = 1 if (trials["amount"] > 0).any() else -1
     trials = trials[sign * trials["amount"] > 0].assign(delay=lambda t: (t["due"] - t["cue"]).round(6))
     uncued, cued = trials[trials["kind"] == "uncued"], trials[trials["kind"] != "uncued"]
     distance = (uncued["amount"] - sign).abs()
     uncued = uncued[distance == distance.min()]
     if len(cued):
-        tally = pd.crosstab([cued["cues"], cued["delay"]], cued["kind"]).reindex(
-            columns=CLASSIC, fill_value=0
-        )
-        tally["both"] = (tally["predicted"] > 0) & (tally["omitted"] > 0)
-        cues, delay = tally.sort_values(["both", "predicted", "omitted"]).index[-1]
+        tally = Counter(zip(cued["cues"], cued["delay"], cued["kind"], strict=True))
+        counts = [(tally[c, d, "predicted"], tally[c, d, "omitted"], c, d) for c, d, _ in tally]
+        *_, cues, delay = max(counts, key=lambda count: (all(count[:2]), count))
         cued = cued[(cued["cues"] == cues) & (cued["delay"] == delay)]
 
     found: dict[str, pd.DataFrame] = {}

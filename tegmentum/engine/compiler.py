@@ -14,7 +14,6 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from tegmentum.engine.blueprint import Blueprint
@@ -74,6 +73,8 @@ def compiled(blueprint: Blueprint) -> Path:
     folder = root / hashlib.sha256(toolchain + blueprint.key().encode()).hexdigest()[:24]
     if folder.exists():
         return folder
+    from filelock import FileLock  # a warm start does without
+
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=root) as scratch:
         if not folder.exists():  # another run may have built it while this one waited

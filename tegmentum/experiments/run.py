@@ -11,8 +11,6 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tqdm.auto import tqdm
-
 from tegmentum.circuits.brain import Brain, stream
 from tegmentum.circuits.circuit import Circuit
 from tegmentum.circuits.diff import wiring
@@ -26,6 +24,8 @@ from tegmentum.recording.folder import reserved
 from tegmentum.tasks import Task
 
 if TYPE_CHECKING:
+    from tqdm.auto import tqdm
+
     from tegmentum.experiments.report import Drawn
 
 _SETTLING = 30.0  # seconds under the run's treatments before the recording starts
@@ -171,8 +171,10 @@ def _play(planned: Plan, animal: Animal, recorder: Recorder, progress: bool | No
     animal.wait(task.interval(intervals))
 
 
-def bar(name: str, total: int, unit: str, progress: bool | None) -> tqdm:
+def bar(name: str, total: int, unit: str, progress: bool | None) -> "tqdm":
     """A progress bar. If `progress` is None, only a terminal or notebook shows it."""
+    from tqdm.auto import tqdm  # meanwhile the brain settles
+
     return tqdm(None, name, total, leave=False, unit=unit, disable=None if progress is None else not progress)
 
 
