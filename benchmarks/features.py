@@ -3,14 +3,16 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from report import machine, table, verdict
@@ -22,6 +24,7 @@ Figures = dict[str, float]
 PROBE = Path(__file__).absolute().with_name("api_probe.py")
 NUCLEI = ["raphe", "lc", "basal_forebrain"]
 DETECTORS = ["burst", "pause", "surprise", "extreme", "spread", "flip"]
+ROUNDS = 5
 HEAVY = {"brian2", "pynwb"}
 
 
@@ -77,9 +80,29 @@ def cold_start() -> Figures:
     return api("start")
 
 
+def typical(measure: Callable[[], Figures]) -> Figures:
+    """Medians, where a target is close to the noise of a single run."""
+    runs = [measure() for _ in range(ROUNDS)]
+    return {key: median(run[key] for run in runs) for key in runs[0]}
+
+
 @cache
 def main_job() -> Figures:
-    return api("task", name="conditioning")
+    return typical(lambda: api("task", name="conditioning"))
+
+
+def main_command(flags: str) -> Figures:
+    """Each command follows a run that times the simulator alone, since a shared machine's speed drifts."""
+    shutil.rmtree("job", ignore_errors=True)
+    simulator = api("task", name="conditioning")["simulator"]
+    before, seconds = children_time(), command(f"run conditioning --out job{flags}")
+    spent = children_time() - before
+    return {
+        "wall": seconds,
+        "cpu": spent,
+        "outside": 1 - simulator / seconds,
+        "of_cpu": 1 - simulator / spent,
+    }
 
 
 def starting() -> Rows:
@@ -99,18 +122,16 @@ def starting() -> Rows:
 def conditioning() -> Rows:
     job = main_job()
     yield "`tg.run` of `conditioning`", f"{job['wall']:.1f} s; {pace(job, 100)}; {job['megabytes']:.0f} MB"
-    for flags in ("--out job", "--out bare --no-figures"):
-        before, seconds = children_time(), command(f"run conditioning {flags}")
-        spent = children_time() - before
-        outside, of_cpu = (1 - job["simulator"] / total for total in (seconds, spent))
-        share = verdict(f"{outside:.0%} outside the simulator", "30%", outside <= 0.3)
-        share += f"; {of_cpu:.0%} of its {spent:.1f} CPU s"
-        yield f"`tegmentum run conditioning{flags.partition('bare')[2]}`", f"{seconds:.1f} s; {share}"
-    files = api("files", folder="bare")
-    size = Path("bare/recording.nwb").stat().st_size / 1e6
+    for flags in ("", " --no-figures"):
+        run = typical(partial(main_command, flags))
+        share = verdict(f"{run['outside']:.0%} outside the simulator", "30%", run["outside"] <= 0.3)
+        share += f"; {run['of_cpu']:.0%} of its {run['cpu']:.1f} CPU s"
+        yield f"`tegmentum run conditioning{flags}`", f"{run['wall']:.1f} s; {share}"
+    files = api("files", folder="job")
+    size = Path("job/recording.nwb").stat().st_size / 1e6
     yield f"Its NWB file, {size:.0f} MB", f"{files['write']:.2f} s to write, {files['open']:.2f} s to open"
-    yield "`tegmentum plot` of it", f"{command('plot bare'):.1f} s"
-    seconds = command("run conditioning --from bare --episodes 10 --no-figures")
+    yield "`tegmentum plot` of it", f"{command('plot job'):.1f} s"
+    seconds = command("run conditioning --from job --episodes 10 --no-figures")
     yield "`--from` it, for 10 pairings and the tests, `--no-figures`", f"{seconds:.1f} s"
 
 
@@ -118,6 +139,7 @@ def choice() -> Rows:
     for name in ("bandit", "gridworld"):
         yield f"`tg.run` of `{name}`", closed_loop(api("task", name=name))
     yield "`tg.run` of `gym:FrozenLake-v1`", closed_loop(api("task", name="gym:FrozenLake-v1"))
+    yield "`tegmentum run bandit`", f"{command('run bandit'):.1f} s"
     seconds = command("run gym:FrozenLake-v1 --episodes 20 --no-figures")
     yield "`tegmentum run gym:FrozenLake-v1 --episodes 20 --no-figures`", f"{seconds:.1f} s"
 
@@ -169,7 +191,7 @@ def stimuli() -> Rows:
 
 def nuclei() -> Rows:
     api("start", without=NUCLEI + DETECTORS)  # compiles
-    extra = cpu(main_job()) / cpu(api("without", parts=NUCLEI + DETECTORS)) - 1
+    extra = cpu(main_job()) / cpu(typical(lambda: api("without", parts=NUCLEI + DETECTORS))) - 1
     yield "The three nuclei, with their detectors", verdict(f"{extra:.0%} more time", "20%", extra < 0.2)
 
 

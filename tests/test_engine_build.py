@@ -5,6 +5,7 @@ import signal
 import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import tegmentum as tg
@@ -105,3 +106,14 @@ def test_a_killed_simulator_is_reported():
         os.kill(simulation.process.pid, signal.SIGKILL)
         with pytest.raises(tg.TegmentumError, match="stopped with status -9"):
             simulation.drain()
+
+
+def test_answers_that_are_read_late_are_those_of_their_time():
+    """Both the answers and the commands between them overfill their pipes."""
+    with Simulation(tiny()) as simulation:
+        process, asked = simulation.process, []
+        for k in range(4):
+            process["levels"] = np.full(500_000, k)
+            asked.append(process.ask("levels", empty=k == 3))
+        assert not process["levels"].size
+        assert [answer().mean() for answer in reversed(asked)] == [3, 2, 1, 0]

@@ -2,10 +2,11 @@
 
 import math
 
+import pandas as pd
 import pytest
 
 import tegmentum as tg
-from tegmentum.analysis.metaparameters import metaparameters
+from tegmentum.analysis.metaparameters import _beta, metaparameters
 from tegmentum.analysis.references import TD, QLearning, play
 from validation.metalearning import PROBE
 
@@ -27,6 +28,24 @@ def test_q_learners_gain_is_recovered(beta):
     task = tg.task("bandit", left=0.6, right=0.4).with_episodes(4000)
     found = metaparameters(play(QLearning(alpha=0.3, beta=beta), task, seed=1))
     assert found.beta == pytest.approx(beta, rel=0.15)
+
+
+def test_the_gain_of_choices_without_a_mistake_follows_their_number():
+    def gain(choices):
+        return _beta(pd.DataFrame({"a": 0.1, "b": [0.0] * choices}), pd.Series(["a"] * choices))
+
+    # Firth's estimate adds half a choice to each side.
+    assert [gain(20), gain(200)] == pytest.approx([10 * math.log(41), 10 * math.log(401)], rel=0.01)
+
+
+def test_no_horizon_is_read_from_pauses_that_were_cut_short():
+    def horizon(reward):
+        rows = [{"state": "a", "next": "b"}, {"state": "b", "next": "c"}, {"state": "c", "reward": reward}]
+        task = tg.task_from({"transitions": rows, "phase": [{"trials": 80}]})
+        return metaparameters(tg.run(tg.doya2002(), task, seed=1).recording).horizon
+
+    assert horizon(-0.4) == pytest.approx(4, rel=0.2)
+    assert math.isnan(horizon(-1.5))
 
 
 def test_a_run_too_short_gives_no_estimates():

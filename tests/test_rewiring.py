@@ -24,6 +24,14 @@ def changes(before, after):
     return {found.name: found.change for found in tg.diff(before, after)}
 
 
+def test_a_population_without_channels_senses_each_event_of_a_task():
+    counter = tg.CellModel(name="counter", equations="dv/dt = 0*Hz : 1", threshold="v > 0.5", reset="v -= 1")
+    ear = tg.population("ear", counter, senses=(tg.Sense(event="outcome", add={"v": 4}),))
+    rec = tg.run(tg.Circuit().add(ear), pavlov()).recording
+    heard = tg.analysis.rate(rec, "ear", tg.analysis.event_times(rec, "outcome"), (0, 0.4))
+    assert heard * 0.4 == pytest.approx([4] * 4, abs=0.2)
+
+
 def test_a_file_gives_the_circuit_that_python_does(circuit_file):
     text = """\ufeffRemove = "habenula"\r
     LESION = ["stn=0.5"]

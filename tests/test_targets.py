@@ -17,6 +17,7 @@ QUICK = [
     "metalearning.patience",
     "metalearning.learning_rate",
     "action.softmax",
+    "action.bad_start",
 ]
 
 
@@ -54,6 +55,11 @@ def test_a_bandit_is_learned_at_the_recorded_resting_rates():
     quiet = tg.run(tg.doya2002(), tg.task("bandit", left=0, right=0).with_episodes(15)).summary
     assert 4 <= quiet["rest.basal_forebrain"] <= 8
     assert found["rest.basal_forebrain"] < quiet["rest.basal_forebrain"]
+
+
+def test_a_state_that_is_always_bad_news_keeps_near_its_value():
+    found = action.bad_turn(FIRST_SEED)
+    assert found["control"] < -2 < -1.6 < found["bad"] < -0.9 and abs(found["fork"]) < 0.4
 
 
 def test_nothing_is_selected_without_the_direct_pathway():

@@ -80,6 +80,35 @@ def passive(seed: int) -> Measures:
     return {"rmse": np.sqrt(((decoded - optimal_values(task.mdp(), 1)[decoded.index]) ** 2).mean())}
 
 
+def _states(rows: list[dict[str, Any]], trials: int, seed: int, **options: Any) -> pd.Series:
+    task = {"transitions": rows, "phase": [{"trials": trials}]}
+    return state_values(run(task, seed, **options).recording, last=trials // 3)["value"]
+
+
+@experiment(
+    Target("V of a first state that ends in a punishment of 1", "first", -1.15, -0.85),
+    Target("Control: the same with no shunt in SNc", "control", high=-2),
+)
+def bad_start(seed: int) -> Measures:
+    rows = [{"state": "start", "reward": -1}]
+    return {
+        "first": _states(rows, 120, seed)["start"],
+        "control": _states(rows, 120, seed, set={"snc.reversal": 12})["start"],
+    }
+
+
+@experiment(
+    Target("Even odds of a state worth 1 or -1: V of the state before, truly 0", "fork", over="the mean"),
+    Target("V of the bad state, truly -1", "bad", over="the mean"),
+    Target("The same with no shunt in SNc", "control", over="the mean"),
+)
+def bad_turn(seed: int) -> Measures:
+    rows = [{"state": "fork", "next": name, "probability": 0.5} for name in ("good", "bad")]
+    rows += [{"state": "good", "reward": 1}, {"state": "bad", "reward": -1}]
+    control = _states(rows, 300, seed, set={"snc.reversal": 12})
+    return {**_states(rows, 300, seed), "control": control["bad"]}
+
+
 @experiment(
     Target("Active 4x3: worth of the greedy policy", "worth", low=0.67, over="9 in 10 seeds"),
     Target("r of decoded and true Q there, actions taken 10 times", "r_tried", low=0.9, over="the mean"),

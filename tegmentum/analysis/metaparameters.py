@@ -14,13 +14,14 @@ from scipy.special import log_softmax
 from tegmentum.analysis.decoding import preferences, value, visits
 from tegmentum.analysis.events import select
 from tegmentum.analysis.references import Played
-from tegmentum.analysis.spikes import rates
+from tegmentum.analysis.spikes import rate, rates
 from tegmentum.recording import Recording
 from tegmentum.tasks.protocol import STEP
 
 _FEWEST = 10  # observations for an estimate
 _BEFORE_OUTCOME = 0.3  # seconds over which a cue's prediction is read
 _AFTER_TRIAL = 1.5  # seconds that a trial's last error may take
+_NOVELTY = 0.25  # seconds for which a trial's first cue or state opens the shunt
 
 
 class Metaparameters(NamedTuple):
@@ -57,8 +58,9 @@ def metaparameters(run: Recording | Played, phase: str | None = None, steady: bo
 
 def _horizon(budget: pd.DataFrame) -> float:
     """V is 0 before and after a trial, so its errors sum to its rewards less the integral of V / tau."""
-    area, lost = budget["area"], budget["reward"] - budget["error"]
-    if len(area) < _FEWEST or area.abs().mean() < 0.05:
+    whole = budget.dropna(subset="error")
+    area, lost = whole["area"], whole["reward"] - whole["error"]
+    if len(area) < max(_FEWEST, len(budget) / 2) or area.abs().mean() < 0.05:
         return math.nan
     return (area @ area) / (area @ lost) if area @ lost > 0 else math.inf
 
@@ -82,15 +84,18 @@ def _alpha(steps: pd.DataFrame, gamma: float) -> float:
 
 
 def _beta(liking: pd.DataFrame, actions: pd.Series) -> float:
-    """The most likely softmax gain."""
+    """The most likely softmax gain, with Firth's penalty, which keeps it finite if no choice is a mistake."""
     made = actions.isin(liking.columns) & (liking.count(axis=1) > 1)
     if made.sum() < _FEWEST:
         return math.nan
     values, chosen = liking[made].to_numpy(), liking.columns.get_indexer(actions[made])
+    known = np.nan_to_num(values)
 
     def surprise(log_beta: float) -> float:
-        drives = np.nan_to_num(math.exp(log_beta) * values, nan=-np.inf)
-        return -log_softmax(drives, axis=1)[np.arange(len(chosen)), chosen].sum()
+        logs = log_softmax(np.nan_to_num(math.exp(log_beta) * values, nan=-np.inf), axis=1)
+        p = np.exp(logs)
+        information = (p * (known - (p * known).sum(axis=1, keepdims=True)) ** 2).sum()
+        return -logs[np.arange(len(chosen)), chosen].sum() - math.log(information + 1e-300) / 2
 
     return math.exp(minimize_scalar(surprise, bounds=(-5, 8)).x)
 
@@ -101,6 +106,7 @@ def _from_spikes(rec: Recording) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFra
     edges = np.r_[starts, np.minimum(rec.trials["stop_time"].tail(1) + _AFTER_TRIAL, rec.duration)]
     excess = (rates(rec, "snc", edges) - readout["rest"]) * np.diff(edges)
     budget = rec.trials.assign(area=value(rec, edges) * np.diff(edges), error=excess / readout["error"])
+    budget.loc[_cut_short(rec), "error"] = math.nan
     if len(states := visits(rec)):
         return budget, _steps(states, rec.events), preferences(rec)
     due = pd.concat([select(rec, "outcome"), select(rec, "omission").assign(amount=0)]).sort_values("time")
@@ -108,6 +114,15 @@ def _from_spikes(rec: Recording) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFra
     expected = value(rec, np.add.outer(due["time"].to_numpy(), [-_BEFORE_OUTCOME, 0]))[:, 0]
     steps = due[["trial"]].assign(state=due["trial"].map(cues), value=expected, reward=due["amount"])
     return budget, steps, preferences(rec)
+
+
+def _cut_short(rec: Recording) -> np.ndarray:
+    """The trials whose errors do not add up: SNc was nearly silent as its shunt opened or closed."""
+    states = select(rec, "state")
+    firsts = pd.concat([select(rec, "cue"), states]).groupby("trial")["time"].min() + _NOVELTY
+    times = pd.concat([firsts, states.set_index("trial")["time"], rec.trials["stop_time"][states["trial"]]])
+    silent = rate(rec, "snc", times, (-0.1, 0)) < rec.provenance["readout"]["rest"] / 4
+    return times.index[silent].unique().to_numpy()
 
 
 def _from_agent(played: Played) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:

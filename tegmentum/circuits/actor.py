@@ -43,7 +43,7 @@ def _matrix(name: str, receptor: int, role: str, offer: float, **plasticity: Any
             onto="calcium",
             delay=_LAG,
             pattern="rivalry",
-            role="a copy of the choice, which makes only the chosen channel eligible",
+            role="a copy of the choice: it tags the chosen channel, and the others the opposite way",
         ),
     )
 
@@ -84,7 +84,7 @@ ACTOR: tuple[Component, ...] = (
         lowest=-2.8,
         highest=5.5,
     ),
-    # Only good prospects: bad ones would hold every action back, and the animal could learn no way out.
+    # Without the aversive channel: it would hold every action back, and the animal could learn no way out.
     projection(
         "patch:matrix_d1",
         0.5,

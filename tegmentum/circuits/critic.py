@@ -4,7 +4,7 @@ from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.plasticity import CORTICOSTRIATAL
 from tegmentum.circuits.projection import projection
-from tegmentum.populations.models import INTEGRATOR, SENSORY, SPINY
+from tegmentum.populations.models import DOPAMINERGIC, INTEGRATOR, SENSORY, SPINY
 from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import BALANCE, DOPAMINE_RATE, RESTING
 
@@ -73,7 +73,7 @@ CRITIC: tuple[Component, ...] = (
     ),
     population(
         "snc",
-        INTEGRATOR,
+        DOPAMINERGIC,
         role="dopamine cells: the TD error",
         cells=100,
         rate=(5.5, DOPAMINE_RATE),
@@ -82,6 +82,13 @@ CRITIC: tuple[Component, ...] = (
         noise=0.45,
         tau_fast=20,
         tau_slow=80,
+        # A stimulus that is tagged during the pause from its own onset would lose value without end.
+        senses=(
+            Sense(event="cue", set={"engaged": 1}),
+            Sense(event="state", set={"engaged": 1}),
+            Sense(event="state_off", set={"jolt": 1}),
+            Sense(event="end", set={"engaged": 0, "since": 0}),
+        ),
     ),
     projection(
         "cortex:patch",

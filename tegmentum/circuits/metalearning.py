@@ -4,7 +4,7 @@ from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.projection import projection
 from tegmentum.populations.models import INTEGRATOR, LEAKY, SEQUENCE
-from tegmentum.populations.population import Sense, population
+from tegmentum.populations.population import population
 from tegmentum.populations.sources import BALANCE, RESTING_UNCHECKED
 
 INTERACTIONS = {
@@ -29,7 +29,6 @@ METALEARNING: tuple[Component, ...] = (
         rate=(2, RESTING_UNCHECKED),
         spread=0.3,
         bias=(0.2, BALANCE),
-        senses=(Sense(event="cue", add={"sensed": 1}), Sense(event="state", add={"sensed": 0.2})),
     ),
     population(
         "basal_forebrain",

@@ -72,8 +72,8 @@ class Animal:
         start, self._reward = self.time, 0.0
         self._trigger("start", "")
         trial.play(self)
+        self._leave_state()
         self.simulation.sense("end")
-        self._state, self._features = "", {}
         self._trigger("end", "")
         self._windows = []
         self.trials.append((start, self.time, trial.phase.name, trial.type, self._reward))
@@ -116,6 +116,11 @@ class Animal:
         self.events.append((self.time, len(self.trials) if trial is None else trial, kind, name, amount))
         self._trigger(kind, name)
 
+    def _leave_state(self) -> None:
+        for feature in self._features:
+            self.simulation.sense("state_off", feature)
+        self._state, self._features = "", {}
+
     def _pass(self, seconds: float, run: Callable[[int], str | None]) -> str | None:
         """Let time pass, from timer to timer, until it is up or `run` returns an action."""
         simulation = self.simulation
@@ -144,8 +149,7 @@ class Animal:
         self._mark("cue_off", name)
 
     def state(self, name: str, features: Mapping[str, float] | None = None) -> None:
-        for feature in self._features:
-            self.simulation.sense("state_off", feature)
+        self._leave_state()
         self._state, self._features = name, dict(features or {name: 1})
         for feature, strength in self._features.items():
             self.simulation.sense("state", feature, strength)

@@ -73,12 +73,10 @@ SPINY = CellModel(
     },
 )
 
-INTEGRATOR = CellModel(
-    name="integrator",
-    equations="""
+_INTEGRATING = """
     # With no leak, the spike count is the integral of the input: strong inhibition becomes a long pause.
     own_rate = rate*(1 + spread*(2*position - 1)) : Hz
-    current = fast/tau_fast + slow/tau_slow/(serotonin_tone + 0.01) + light : Hz
+    current = fast/tau_fast + slow/tau_slow/(serotonin_tone + 0.01) + light{more} : Hz
     dv/dt = own_rate + bias + current - adapted + clip(-depth - v, 0, inf)/tau_fast : 1 (unless refractory)
     # Adaptation sums the spikes in excess of own_rate, so that only changes of input get through.
     dadapted/dt = -adaptation*own_rate : Hz (unless refractory)
@@ -86,7 +84,11 @@ INTEGRATOR = CellModel(
     dslow/dt = -slow/tau_slow : 1
     dsensed/dt = -sensed/tau_sense : 1
     dwobble/dt = -wobble/tau_wobble + noise*sqrt(2/tau_wobble)*xi : 1
-    """,
+    """
+
+INTEGRATOR = CellModel(
+    name="integrator",
+    equations=_INTEGRATING.format(more=""),
     threshold="v + wobble > 1",
     reset="v -= 1; adapted += adaptation",
     parameters={
@@ -103,6 +105,26 @@ INTEGRATOR = CellModel(
         **_SLOW,
         "tau_sense": time_constant(30, "rise of a sensory input"),
         "responsiveness": positive(1, "1", "extra spikes for a sensation of strength 1"),
+    },
+    initial=_ANY_PHASE,
+)
+
+DOPAMINERGIC = CellModel(
+    name="dopaminergic",
+    equations=_INTEGRATING.format(more=" + shunt*clip(-reversal - v, 0, inf)")
+    + """# A shunt cuts a long pause short. It opens briefly with a jolt, and for longer on being engaged.
+    shunt = clip(jolt + int(engaged > 0)*int(since < novelty), 0, 1)/tau_shunt : Hz
+    djolt/dt = -jolt/(4*tau_shunt) : 1
+    dsince/dt = int(engaged > 0) : second
+    engaged : 1
+    """,
+    threshold=INTEGRATOR.threshold,
+    reset=INTEGRATOR.reset,
+    parameters={
+        **INTEGRATOR.parameters,
+        "reversal": positive(1, "1", "the most spikes that stay taken away while the shunt is open"),
+        "novelty": positive(250, "ms", "how long the shunt stays open at a trial's first cue or state"),
+        "tau_shunt": time_constant(2, "time constant of the open shunt"),
     },
     initial=_ANY_PHASE,
 )
@@ -174,4 +196,4 @@ SEQUENCE = CellModel(
     },
 )
 
-MODELS = {model.name: model for model in (SENSORY, SPINY, INTEGRATOR, LEAKY, RELAY, SEQUENCE)}
+MODELS = {model.name: model for model in (SENSORY, SPINY, INTEGRATOR, DOPAMINERGIC, LEAKY, RELAY, SEQUENCE)}

@@ -79,6 +79,8 @@ def population(
     if channels == "stimulus":
         share = structural(0.06, "1", "a state's cells, as a share of a cue's", 0.001, 1)
         sizes = {**sizes, "state_share": share}
+    if channels == "single":  # no cue, state, action or valence names its channel
+        senses = tuple(sense.model_copy(update={"specific": False}) for sense in senses)
     parameters = {**sizes, **model.parameters}
     bare = Population(
         name=name, model=model, channels=channels, senses=senses, role=role, parameters=parameters

@@ -38,7 +38,7 @@ TASK = {
         {"name": "first trials", "trials": 12, "order": [*"121214212321"]},
         probe("midway", dict.fromkeys(TYPES, 2)),
         training(**{type: count // 2 for type, count in MIX.items()}),
-        training("late", **MIX),
+        training("late", **{type: 3 * count for type, count in MIX.items()}),
     ],
 }
 
@@ -120,7 +120,7 @@ FINDING = Finding(
     citation="Seymour et al. 2004",
     claim="In second-order pain conditioning, four contrasts of error and value have TD's sign and timing.",
     protocol="Two cues of 3.6 s, then pain of 2 or 0.4. Types 1 (A, B, high) and 2 (C, D, low) are 41% of "
-    "trials each; 3 (C, B, high) and 4 (A, D, low) are 9% each. The last 44 trials are measured.",
+    "trials each; 3 (C, B, high) and 4 (A, D, low) are 9% each. The last 132 are measured.",
     control="The same trials before training.",
     note="Errors are in the sense of pain: the fall of the SNc's rate. The paper measured BOLD, not spikes.",
     unchecked="the cues' 3.6 s.",
