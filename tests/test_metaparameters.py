@@ -39,13 +39,14 @@ def test_the_gain_of_choices_without_a_mistake_follows_their_number():
 
 
 def test_no_horizon_is_read_from_pauses_that_were_cut_short():
-    def horizon(reward):
+    def horizon(reward, **options):
         rows = [{"state": "a", "next": "b"}, {"state": "b", "next": "c"}, {"state": "c", "reward": reward}]
         task = tg.task_from({"transitions": rows, "phase": [{"trials": 80}]})
-        return metaparameters(tg.run(tg.doya2002(), task, seed=1).recording).horizon
+        return metaparameters(tg.run(tg.doya2002(), task, seed=1, **options).recording).horizon
 
     assert horizon(-0.4) == pytest.approx(4, rel=0.2)
-    assert math.isnan(horizon(-1.5))
+    assert math.isnan(horizon(-0.9))
+    assert horizon(-0.9, set={"snc.reversal": 12}) == pytest.approx(4, rel=0.2)
 
 
 def test_a_run_too_short_gives_no_estimates():

@@ -21,7 +21,6 @@ from tegmentum.tasks.protocol import STEP
 _FEWEST = 10  # observations for an estimate
 _BEFORE_OUTCOME = 0.3  # seconds over which a cue's prediction is read
 _AFTER_TRIAL = 1.5  # seconds that a trial's last error may take
-_NOVELTY = 0.25  # seconds for which a trial's first cue or state opens the shunt
 
 
 class Metaparameters(NamedTuple):
@@ -118,8 +117,11 @@ def _from_spikes(rec: Recording) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFra
 
 def _cut_short(rec: Recording) -> np.ndarray:
     """The trials whose errors do not add up: SNc was nearly silent as its shunt opened or closed."""
+    snc = {k: p["value"] for k, p in rec.provenance["circuit"]["populations"]["snc"]["parameters"].items()}
+    if not ("novelty" in snc and snc.get("reversal", math.inf) < snc.get("depth", 0)):
+        return np.zeros(0, int)
     states = select(rec, "state")
-    firsts = pd.concat([select(rec, "cue"), states]).groupby("trial")["time"].min() + _NOVELTY
+    firsts = pd.concat([select(rec, "cue"), states]).groupby("trial")["time"].min() + snc["novelty"] / 1000
     times = pd.concat([firsts, states.set_index("trial")["time"], rec.trials["stop_time"][states["trial"]]])
     silent = rate(rec, "snc", times, (-0.1, 0)) < rec.provenance["readout"]["rest"] / 4
     return times.index[silent].unique().to_numpy()
