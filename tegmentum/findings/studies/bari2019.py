@@ -19,7 +19,7 @@ TASK = {
     "arms": {"left": 0.4, "right": 0.1},
     "baiting": True,
     "phase": [{"name": "left", "trials": (40, 70)}, {"name": "right", "trials": (40, 70), "reverse": True}],
-    "repeat": 16,
+    "repeat": 40,
 }
 BIN = 5
 MICE = pd.Series(  # the 40/10 curve from trial -10 to 29, in the data of Trepka et al. 2021
@@ -58,7 +58,7 @@ FINDING = Finding(
     section="Choice and the other modulators",
     citation="Bari et al. 2019",
     claim="Choices follow a swap of the better side as those of 16 mice do.",
-    protocol="Two baited sides pay 40% and 10%, and swap 31 times, every 40 to 70 trials. Both curves are in "
+    protocol="Two baited sides pay 40% and 10%, and swap 79 times, every 40 to 70 trials. Both curves are in "
     "bins of five trials.",
     control="The same choices in a shuffled order.",
     note="One parameter of the mouse preset was chosen for this curve and for Ang et al.",
