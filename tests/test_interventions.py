@@ -90,14 +90,18 @@ def test_drugs_move_the_level_as_described():
     assert np.allclose(level("phasic"), 1) and np.allclose(level("clamp"), 2)
 
 
-@pytest.mark.parametrize("receptor", ["d1", "d2"])
-def test_a_receptor_block_changes_what_its_own_pathway_learns(receptor):
-    brain = tg.run(tg.doya2002(), bandit(), drug={f"{receptor}_block": 0.8}).brain
-    d1, d2 = (
-        sum(b.weights.mean() for b in brain.learned[f"cortex:matrix_{k}"].values()) for k in ("d1", "d2")
-    )
-    # Unblocked, the pathways mirror each other. A blocked one learns as if dopamine were low.
-    assert d1 + d2 < -1 if receptor == "d1" else d1 + d2 > 1
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("drug", "signs"), [({}, [1, -1]), ({"d1_block": 0.8}, [-1, -1]), ({"d2_block": 0.8}, [1, 1])]
+)
+def test_a_receptor_block_changes_what_its_own_pathway_learns(drug, signs, seed):
+    """A reward strengthens the chosen action's D1 and weakens its D2; a block reverses its own pathway."""
+    task = tg.task("bandit", left=1, right=1).with_episodes(1)
+    result = tg.run(tg.doya2002(), task, drug=drug, seed=seed)
+    [chosen] = result.trials["action"]
+    learned = [result.brain.learned[f"cortex:matrix_{k}"] for k in ("d1", "d2")]
+    means = [b.weights.mean() for blocks in learned for (_, action), b in blocks.items() if action == chosen]
+    assert (np.multiply(means, signs) > 0.05).all(), means
 
 
 def test_a_window_silences_from_its_event_on_a_share_of_trials():
