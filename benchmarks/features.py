@@ -191,7 +191,8 @@ def stimuli() -> Rows:
 
 def nuclei() -> Rows:
     api("start", without=NUCLEI + DETECTORS)  # compiles
-    extra = cpu(main_job()) / cpu(typical(lambda: api("without", parts=NUCLEI + DETECTORS))) - 1
+    without = partial(api, "without", parts=NUCLEI + DETECTORS)
+    extra = median(cpu(api("task", name="conditioning")) / cpu(without()) for _ in range(ROUNDS)) - 1
     yield "The three nuclei, with their detectors", verdict(f"{extra:.0%} more time", "20%", extra < 0.2)
 
 

@@ -105,7 +105,7 @@ class Blueprint:
         self.integrals: dict[str, str] = {}
         """For each event-driven bundle, the group that integrates its third factor."""
         self.restarts: dict[str, int] = {}
-        """For each event-driven bundle, how many fresh starts a synapse needs after its last spike."""
+        """For bundles that skip idle synapses, how many fresh starts one needs after its last spike."""
         self.shared: set[str] = set()
         """The groups of a single population, which need only one copy of each parameter."""
 
@@ -214,7 +214,8 @@ class Blueprint:
         bundle.equations = "u : 1\nc : 1"
         # Start afresh to keep weights in bounds, and before E is so small that single precision suffers.
         period = self.dt * round(min(2 * projection["eligibility"], _BOUNDING) / self.dt)
-        self.restarts[name] = ceil(_FADED * projection["eligibility"] / period)
+        if not rule.post_tag:  # such tags reach every block, so none could be skipped
+            self.restarts[name] = ceil(_FADED * projection["eligibility"] / period)
         bundle.periodic = [(period, f"u = clip({w}, lowest, highest)\nc *= {fade}")]
         tissue.periodic.append((period, f"{fade} = 1"))
         holder.periodic.append((period, f"{sum_} = 0"))
