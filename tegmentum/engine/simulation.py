@@ -153,7 +153,8 @@ class Simulation:
         """Switch to other settings, from `wiring.settings`, sending only what differs."""
         for (name, variable), value in settings.items():
             before = self._applied.get((name, variable))
-            if before is not None and np.array_equal(before, value):
+            if before is not None and (before is value or np.array_equal(before, value)):
+                settings[name, variable] = before  # so that switching back and forth compares it once
                 continue
             if variable == "silenced":
                 waiting = self.process[f"{name}.waiting"]
@@ -260,4 +261,4 @@ class Simulation:
         counts = counts.reshape(-1, len(self.channels))
         levels = levels.reshape(len(counts), len(self.brain.circuit.modulators))
         voltages = voltages.reshape(len(voltages) // max(self._probes, 1), self._probes)
-        return Activity(spikes[::2], spikes[1::2].astype(np.int32), counts, levels, voltages)
+        return Activity(spikes[::2], spikes[1::2], counts, levels, voltages)

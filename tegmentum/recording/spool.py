@@ -16,6 +16,7 @@ from tegmentum.recording.folder import writing
 from tegmentum.recording.recording import OnDisk, Recording, table
 
 _BATCH = 2**18  # spikes
+_PER_UNIT = 256  # and at least so many for each unit, since merging costs a write per unit and batch
 
 
 class _File:
@@ -80,7 +81,10 @@ class Spool:
     ) -> None:
         self._dt, self._bin_width, self._modulators = dt, bin_width, tuple(modulators)
         self._tables = {"units": units, "channels": channels, "pathways": pathways, "probes": probes}
-        self._unsorted: list[tuple[np.ndarray, np.ndarray]] = []
+        self._batch = max(_BATCH, _PER_UNIT * len(units))
+        self._times = np.empty(self._batch)
+        self._units = np.empty(self._batch, np.min_scalar_type(len(units)))  # the quickest to sort
+        self._filled = 0
         self._spikes = _Rows("spikes", np.float64)  # times, by batch and then by unit
         self._tallies = _Rows("spikes", np.int64, len(units))  # a row per batch
         self._totals = np.zeros(len(units), np.int64)
@@ -92,18 +96,20 @@ class Spool:
 
     def add_spikes(self, steps: np.ndarray, units: np.ndarray) -> None:
         """Spikes in order of time: the time step of each, and its row of `units`."""
-        # The narrowest type for a unit's number is also the quickest to sort.
-        self._unsorted.append((steps * self._dt, units.astype(np.min_scalar_type(len(self._totals)))))
-        if sum(len(times) for times, _ in self._unsorted) >= _BATCH:
-            self._sort_batch()
+        while n := min(len(steps), self._batch - self._filled):
+            room = slice(self._filled, self._filled + n)
+            self._times[room], self._units[room] = steps[:n] * self._dt, units[:n]
+            steps, units, self._filled = steps[n:], units[n:], room.stop
+            if self._filled == self._batch:
+                self._sort_batch()
 
     def _sort_batch(self) -> None:
-        times, units = map(np.concatenate, zip(*self._unsorted, strict=True))
+        times, units = self._times[: self._filled], self._units[: self._filled]
         tally = np.bincount(units, minlength=len(self._totals))
         self._spikes.append(times[units.argsort(kind="stable")])
         self._tallies.append([tally])
         self._totals += tally
-        self._unsorted = []
+        self._filled = 0
 
     def add_counts(self, block: np.ndarray) -> None:
         self._counts.append(block)
@@ -124,7 +130,7 @@ class Spool:
         self, trials: Any, events: Any, choices: Any, provenance: Mapping[str, Any], complete: bool = True
     ) -> Recording:
         """End the spool. The recording's arrays stay on disk for as long as they are in use."""
-        if self._unsorted:
+        if self._filled:
             self._sort_batch()
         # A process may have few files open, and a notebook may hold hundreds of recordings.
         self._merge_batches(self._counts.file)
