@@ -12,6 +12,10 @@ class InputError(TegmentumError, ValueError):
     """A user's mistake."""
 
 
+class WriteError(TegmentumError):
+    """A file cannot be written, as on a full disk."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest that do: up to three, if they tie."""
     typed = name.casefold()[:200]

@@ -131,6 +131,15 @@ def test_a_full_disk_leaves_nothing_that_passes_for_a_run(tmp_path):
     assert same_spikes(result, tg.load(tmp_path / "earlier"))
 
 
+def test_a_full_disk_stops_a_sweep_at_once(tmp_path):
+    tg.run(tg.doya2002(), pavlov({"trials": 1}), out=tmp_path / "earlier", figures=False)
+    size = (tmp_path / "earlier" / "recording.nwb").stat().st_size
+    with pytest.raises(tg.TegmentumError, match=r"^cannot write .*recording.nwb"), room_for(size - 20_000):
+        tg.sweep(tg.doya2002(), pavlov({"trials": 1}), seeds=2, out=tmp_path / "out", jobs=1)
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"sweep.json", "results.csv"}
+    assert list(pd.read_csv(tmp_path / "out" / "results.csv")["error"]) == ["not run yet"] * 2
+
+
 @pytest.mark.seeds
 def test_eight_runs_start_at_once_on_a_cold_cache(start, tmp_path):
     command, cache = ("run", "bandit", "--episodes", "3", "--no-figures"), tmp_path / "cache"

@@ -213,6 +213,18 @@ def test_running_out_of_memory_is_explained_and_leaves_nothing(tmp_path, monkeyp
     assert "out of memory" in capsys.readouterr().err and not (tmp_path / "runs").exists()
 
 
+def test_runs_without_figures_import_no_matplotlib(tmp_path):
+    script = """
+import sys
+from tegmentum.cli import main
+for command in ("run bandit --no-figures", "sweep bandit --jobs 1"):
+    assert main([*command.split(), "--episodes", "2"]) == 0
+assert "matplotlib" not in sys.modules
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_help_lists_and_refusals_import_nothing_slow():
     script = f"""
 import contextlib, sys

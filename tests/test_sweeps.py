@@ -31,6 +31,7 @@ def test_a_sweep_has_a_folder_and_a_row_for_each_run(here):
     table = pd.read_csv(folder / "results.csv")
     assert table[["seed", "lesion.snc"]].to_numpy().tolist() == [[0, 0], [0, 0.5], [1, 0], [1, 0.5]]
     assert np.allclose(table["rest.snc"], here["rest.snc"]) and not list(folder.glob("*/*.png"))
+    assert not list(folder.glob(".*"))
     alone = tg.run(tg.doya2002(), pavlov(), seed=1, lesion="snc=0.5")
     assert same_spikes(alone, tg.load(folder / table["folder"][3]))
 

@@ -12,6 +12,16 @@ from tegmentum.analysis.spikes import baseline, isi_cv, response, resting_rate
 from tegmentum.recording.recording import Recording, blocks
 
 EVENTS = ("cue", "outcome", "omission")
+HEADLINES = (
+    "rest.snc",
+    "uncued_response",
+    "cue_response",
+    "predicted_response",
+    "omission_response",
+    "mean_reward",
+    "reaction_time",
+    "no_selection",
+)
 
 Measures = Iterator[tuple[str, float]]
 

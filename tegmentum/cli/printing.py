@@ -50,7 +50,7 @@ def verdicts(scorecard: Path) -> str:
 
 def _labels(measures: Collection[str]) -> dict[str, str]:
     """The headline measures among these, with their units."""
-    from tegmentum.plots.comparison import HEADLINES
+    from tegmentum.analysis.measures import HEADLINES
 
     names = [name for name in HEADLINES if name in measures]
     units = {"reaction_time": " (s)"} | {n: " (Hz)" for n in names if n.endswith((".snc", "_response"))}

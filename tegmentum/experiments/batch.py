@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tegmentum.errors import InputError, TegmentumError
-from tegmentum.experiments.batch_folder import RESULTS, finished, keep, open_batch, results
+from tegmentum.errors import InputError, TegmentumError, WriteError
+from tegmentum.experiments.batch_folder import RESULTS, finished, keep, open_batch, results, staging
 from tegmentum.experiments.plan import checked
 from tegmentum.experiments.pool import completed
 from tegmentum.experiments.setup import Setup
@@ -53,21 +53,24 @@ def run_batch(
     from tegmentum.experiments.run import bar  # slow to import, so it waits until all has been checked
 
     due = [name for name in runs if not finished(folder / name)]
-    outcomes = completed(_files, [work[name] for name in due], jobs, scheduler)
     failures: dict[str, str] = {}
     try:
-        with closing(outcomes), bar(base.task.name, len(due), "run", progress) as shown:
-            for index, outcome in outcomes:
-                if isinstance(outcome, Exception):
-                    failures[due[index]] = str(outcome) or repr(outcome)
-                else:
-                    keep(outcome, folder / due[index])
-                shown.update()
+        with staging(folder) as stage, bar(base.task.name, len(due), "run", progress) as shown:
+            items = [(*work[name], None if scheduler else stage / name) for name in due]
+            with closing(completed(_run, items, jobs, scheduler)) as outcomes:
+                for index, outcome in outcomes:
+                    if isinstance(outcome, WriteError) and not scheduler:
+                        raise outcome  # the other runs could not be kept either
+                    if isinstance(outcome, Exception):
+                        failures[due[index]] = str(outcome) or repr(outcome)
+                    else:
+                        keep(outcome, stage / due[index], folder / due[index])
+                    shown.update()
     except KeyboardInterrupt as stop:
         stop.add_note(f"The finished runs are in {folder}; with that as its output, this {kind} resumes.")
         raise
     finally:
-        from tegmentum.experiments.report import write_csv
+        from tegmentum.experiments.summaries import write_csv
 
         write_csv(results(folder, failures), folder / RESULTS)
     if failures:
@@ -83,9 +86,9 @@ def _folder_name(values: Mapping[str, float | str]) -> str:
     return safe if safe == label else f"{safe}_{zlib.crc32(label.encode()):08x}"
 
 
-def _files(job: tuple[Setup, int]) -> dict[str, bytes]:
-    """A run's folder as bytes, so that a worker needs no disk in common with the caller."""
-    setup, seed = job
+def _run(job: tuple[Setup, int, Path | None]) -> dict[str, bytes]:
+    """Save a run in its folder. A worker with no disk in common with the caller returns the files instead."""
+    setup, seed, folder = job
     with _ONE_THREAD:
         from tegmentum.experiments.run import execute
 
@@ -95,4 +98,5 @@ def _files(job: tuple[Setup, int]) -> dict[str, bytes]:
     except TegmentumError as error:
         raise TegmentumError(str(error)) from None  # without the finished trials that it carries
     with _ONE_THREAD, TemporaryDirectory(prefix="tegmentum-") as scratch:
-        return {path.name: path.read_bytes() for path in result.save(scratch, figures=False).iterdir()}
+        result.save(folder or scratch, figures=False)
+        return {path.name: path.read_bytes() for path in Path(scratch).iterdir()}

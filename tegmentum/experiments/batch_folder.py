@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 from tegmentum.errors import InputError
 from tegmentum.files import read_text
@@ -50,20 +51,23 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder / MANIFEST} is damaged") from None
 
 
-def keep(files: Mapping[str, bytes], run: Path) -> None:
-    """A run's folder appears with all its files at once."""
-    partial = run.with_name(f".{uuid4().hex}.partial")
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """A hidden place in a batch's folder for the runs that are not whole yet."""
+    with TemporaryDirectory(".partial", ".", folder.absolute(), ignore_cleanup_errors=True) as stage:
+        yield Path(stage)
+
+
+def keep(files: Mapping[str, bytes], staged: Path, run: Path) -> None:
+    """Add files to a staged run, which then appears in its place with all of them at once."""
     with writing(run):
-        partial.mkdir()
-        try:
-            for name in sorted(files, key=lambda name: name == RECORDING):
-                with whole(partial / name) as path:
-                    path.write_bytes(files[name])
-            if not finished(run):
-                shutil.rmtree(run, ignore_errors=True)  # what is left of a run whose recording was deleted
-                partial.rename(run)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
+        staged.mkdir(exist_ok=True)
+        for name, content in files.items():
+            with whole(staged / name) as path:
+                path.write_bytes(content)
+        if not finished(run):
+            shutil.rmtree(run, ignore_errors=True)  # what is left of a run whose recording was deleted
+            staged.rename(run)
 
 
 def results(folder: Path, failures: Mapping[str, str] | None = None) -> pd.DataFrame:

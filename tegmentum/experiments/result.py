@@ -35,11 +35,16 @@ class Result:
 
     def save(self, folder: str | Path | None = None, figures: bool = True) -> Path:
         """Write the run to an empty or new folder, by default under ``runs/``."""
-        from tegmentum.experiments.report import write_report
-
         with reserved(folder, self.recording.provenance["task"]["name"]) as folder:
             self.store(folder)
-        write_report(self.recording, folder, figures)
+        if figures:
+            from tegmentum.experiments.report import write_report
+
+            write_report(self.recording, folder)
+        else:
+            from tegmentum.experiments.summaries import write_tables
+
+            write_tables(self.recording, folder)
         return folder
 
     def store(self, folder: Path) -> None:

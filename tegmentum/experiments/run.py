@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _SETTLING = 30.0  # seconds under the run's treatments before the recording starts
 _DIAGRAM = "wiring"
-_WRITERS = ("tegmentum.recording.nwb", "tegmentum.recording.nwb_layout")
+_WRITERS = ("tegmentum.recording.nwb", "tegmentum.recording.nwb_layout", "tegmentum.experiments.summaries")
 
 Stop = KeyboardInterrupt | TegmentumError
 
@@ -96,15 +96,18 @@ def _record_to(
             result, stop = _record(planned, simulation, interrupted, progress)
             background.shutdown()
             try:
-                from tegmentum.experiments import report
+                if figures and not stop:
+                    from tegmentum.experiments import report
 
-                due = [name for name in report.FIGURES if name != _DIAGRAM] if figures and not stop else []
-                drawn = stack.enter_context(report.drawing(result.recording, due, references, fork))
+                    due = [name for name in report.FIGURES if name != _DIAGRAM]
+                    drawn = stack.enter_context(report.drawing(result.recording, due, references, fork))
             finally:  # no trouble with figures may cost the recording
                 result.store(folder)
         stop = stop or (KeyboardInterrupt() if interrupted.is_set() else None)
-        report.write_tables(result.recording, folder)
-        if not stop:
+        from tegmentum.experiments.summaries import write_tables
+
+        write_tables(result.recording, folder)
+        if figures and not stop:
             report.write_figures(chain([diagram.result()], drawn), folder)
     return result, stop
 
@@ -113,9 +116,11 @@ def _prepare(planned: Plan, figures: bool) -> "Drawn":
     """Import the writers, and draw the figure that needs no results."""
     for name in _WRITERS:
         import_module(name)
+    if not figures:
+        return {}
     from tegmentum.experiments import report
 
-    return report.draw(_DIAGRAM, report.FIGURES[_DIAGRAM], wiring(planned.brain)) if figures else {}
+    return report.draw(_DIAGRAM, report.FIGURES[_DIAGRAM], wiring(planned.brain))
 
 
 def _simulation(planned: Plan) -> Simulation:

@@ -83,7 +83,7 @@ class Study:
 
     def report(self) -> None:
         """Write effects.csv and the figure."""
-        from tegmentum.experiments.report import write_csv
+        from tegmentum.experiments.summaries import write_csv
         from tegmentum.plots import save
 
         folder = Path(self.folder).expanduser()

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tegmentum.analysis import psth, select, trial_table
+from tegmentum.analysis.measures import HEADLINES
 from tegmentum.analysis.spikes import Window
 from tegmentum.errors import InputError, unknown
 from tegmentum.plots.parts import (
@@ -24,16 +25,6 @@ from tegmentum.plots.parts import (
 from tegmentum.plots.style import GREY, INK, NARROW, PALETTE, figure_of, panel, short, styled
 from tegmentum.recording import Recording
 
-HEADLINES = (
-    "rest.snc",
-    "uncued_response",
-    "cue_response",
-    "predicted_response",
-    "omission_response",
-    "mean_reward",
-    "reaction_time",
-    "no_selection",
-)
 LABELS = {
     "reward": "Reward per trial",
     "steps": "Steps per trial",

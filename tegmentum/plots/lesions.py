@@ -10,7 +10,8 @@ from matplotlib.figure import Figure, FigureBase
 from scipy.stats import false_discovery_control
 
 from tegmentum.analysis import select
-from tegmentum.plots.comparison import HEADLINES, compare, compare_effects, compare_learning
+from tegmentum.analysis.measures import HEADLINES
+from tegmentum.plots.comparison import compare, compare_effects, compare_learning
 from tegmentum.plots.style import DIVERGING, INK, WIDE, figure_of, panels, sheet, short, styled
 
 FALSE_DISCOVERIES = 0.05

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from uuid import uuid4
 
-from tegmentum.errors import InputError, TegmentumError
+from tegmentum.errors import InputError, WriteError
 
 RECORDING = "recording.nwb"
 """Write it after the brain: a folder that has it holds a run that can be continued."""
@@ -74,7 +74,7 @@ def writing(path: Path | str) -> Iterator[None]:
         yield
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
-        raise TegmentumError(f"cannot write {path}: {reason}") from error
+        raise WriteError(f"cannot write {path}: {reason}") from error
 
 
 @contextmanager
