@@ -17,6 +17,7 @@ using namespace std;
 constexpr int CELLS = STRIATUM + OTHER, PADDED = (CELLS + 31) / 32 * 32;
 alignas(64) static float v[PADDED], current[PADDED], waiting[PADDED], pre_trace[CORTEX], post_trace[STRIATUM];
 alignas(64) static uint32_t bits[32];
+static int firing[PADDED + 2];
 struct Synapse { float u, c; };  // tag = c*E and weight = u + c*G
 struct Input { int32_t synapse, source; };
 static mt19937 generator(1);
@@ -93,22 +94,28 @@ int main() {
                     synapses[k] = {u - jump * G, c + jump};
                 }
             }
+            int count = 0;
             for (int first = 0; first < PADDED; first += 32) {
                 uint32_t fired = 0;
                 for (int k = 0; k < 32; k++) fired |= bits[k] & -int(v[first + k] > 1);
-                for (; fired; fired &= fired - 1) {
-                    const int i = first + __builtin_ctz(fired);
-                    v[i] = 0, waiting[i] = lround(REFRACTORY / DT), spikes[i >= STRIATUM]++;
-                    if (i >= STRIATUM) {
-                        for (int k = fixed.start[i - STRIATUM]; k < fixed.start[i - STRIATUM + 1]; k++)
-                            current[STRIATUM + fixed.target[k]] += float(OTHER_WEIGHT);
-                        continue;
-                    }
-                    post_trace[i] += 1;
-                    for (const auto [k, source] : inputs[i]) {
-                        const float jump = pre_trace[source] * growth;
-                        synapses[k].c += jump, synapses[k].u -= jump * G;
-                    }
+                int* next = firing + count;
+                count += __builtin_popcount(fired);
+                do {
+                    for (int k = 0; k < 2; k++, fired &= fired - 1) *next++ = first + __builtin_ctz(fired | 1u << 31);
+                } while (fired);
+            }
+            for (int n = 0; n < count; n++) {
+                const int i = firing[n];
+                v[i] = 0, waiting[i] = lround(REFRACTORY / DT), spikes[i >= STRIATUM]++;
+                if (i >= STRIATUM) {
+                    for (int k = fixed.start[i - STRIATUM]; k < fixed.start[i - STRIATUM + 1]; k++)
+                        current[STRIATUM + fixed.target[k]] += float(OTHER_WEIGHT);
+                    continue;
+                }
+                post_trace[i] += 1;
+                for (const auto [k, source] : inputs[i]) {
+                    const float jump = pre_trace[source] * growth;
+                    synapses[k].c += jump, synapses[k].u -= jump * G;
                 }
             }
         }

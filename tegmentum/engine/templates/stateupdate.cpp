@@ -6,7 +6,7 @@
     const int _vectorisation_idx = -1;
     {{scalar_code|autoindent}}
     {% if owner.name in cells %}
-    const int _end = (_size_{{owner.name}}[0] + 7) & ~7;
+    const int _end = (_size_{{owner.name}}[0] + 15) & ~15;
     {% else %}
     const int _end = {{constant_or_scalar('N', variables['N'])}};
     {% endif %}

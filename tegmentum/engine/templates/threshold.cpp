@@ -22,7 +22,11 @@
         {% if owner.name in sleepers %}
         if (_fired) _awake = AWAKE;
         {% endif %}
-        for (; _fired; _fired &= _fired - 1) {{spikes}}[_count++] = _first + __builtin_ctz(_fired);
+        int32_t* _next = {{spikes}} + _count;
+        _count += __builtin_popcount(_fired);
+        do {  // two at a time, fired or not: a spare entry costs less than a wrong guess at a branch
+            for (int _k = 0; _k < 2; _k++, _fired &= _fired - 1) *_next++ = _first + __builtin_ctz(_fired | BITS[31]);
+        } while (_fired);
     }
     {{spikes}}[N] = _count;
 {% endblock %}
