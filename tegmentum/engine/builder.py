@@ -67,8 +67,8 @@ class _Builder:
     ) -> None:
         for local, name in links.items():
             setattr(made, local, b2.linked_var(self.tissue, name))
-        for k, (period, code) in enumerate(periodic):
-            name = f"{made.name}_periodic{k}"
+        for k, period in enumerate(dict(periodic)):
+            name, code = f"{made.name}_periodic{k}", "\n".join(code for p, code in periodic if p == period)
             clock = b2.Clock(period * b2.second, name=f"{name}_clock")
             made.run_regularly(code, clock=clock, when=when, order=order, name=name)
         self.objects[made.name] = made

@@ -86,13 +86,12 @@ class Wiring:
                 )
                 weights.append(block.weights.ravel())
             sizes.append(sum(block.sources.size for block in self.blocks[name].values()))
-        order = np.concatenate(pre).argsort(kind="stable")
+        sources = np.concatenate(pre)
+        order = sources.astype(np.min_scalar_type(sources.max(initial=0))).argsort(kind="stable")  # by radix
         place = np.empty(len(order), np.int32)
         place[order] = np.arange(len(order))
         places = dict(zip(members, np.split(place, np.cumsum(sizes)[:-1]), strict=True))
-        return Synapses(
-            np.concatenate(pre)[order], np.concatenate(post)[order], np.concatenate(weights)[order], places
-        )
+        return Synapses(sources[order], np.concatenate(post)[order], np.concatenate(weights)[order], places)
 
     def effects(self, event: Sensation, channel: str | None, strength: float) -> Iterator[Effect]:
         """What a sensation does. With no channel, it reaches them all."""
