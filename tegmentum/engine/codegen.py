@@ -113,8 +113,9 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     code = "\n".join([support, *(sources[f"code_objects/{name}.cpp"] for name, _ in schedule)])
     for bundle in blueprint.integrals:
         arrays[f"{bundle}.{PAIRS}"] = f"_pairs_{bundle}", np.float32, 0
-        arrays[f"{bundle}.rows.restarts"] = f"_restarts_{bundle}", np.int32, 0
         code = _paired(code, bundle)
+    for bundle in blueprint.restarts:
+        arrays[f"{bundle}.rows.restarts"] = f"_restarts_{bundle}", np.int32, 0
     arrays = dict(sorted(arrays.items()))
 
     clocks = {owner.clock.name: owner.clock.dt_ for owner in network.sorted_objects}

@@ -104,8 +104,7 @@ class Process:
 
     def _send(self, message: bytes, flush: bool = False) -> None:
         self._sent += len(message)
-        if self._open:
-            self._hear(until=self._sent - _PIPE)  # or both ends could wait to write
+        self._hear(until=self._sent - _PIPE)  # or both ends could wait to write
         try:
             self._commands.write(message)
             if flush:

@@ -94,7 +94,7 @@ class Simulation:
             process[f"{name}.rows.pre"] = synapses.pre.searchsorted(
                 range(blueprint.groups[plan.source].size + 1)
             )
-            if self.wiring.event_driven(name):
+            if name in blueprint.restarts:
                 process[f"{name}.rows.restarts"] = np.zeros(len(synapses.pre) // BLOCK + 1)
             if plan.on_post:
                 order = synapses.post.argsort(kind="stable")
@@ -164,7 +164,9 @@ class Simulation:
                 continue
             if variable == "intact":
                 self._hold(name, before)
-            if variable in ("lowest", "highest") and self.wiring.event_driven(name):  # idle synapses too
+            if (
+                variable in ("lowest", "highest") and name in self.wiring.blueprint.restarts
+            ):  # idle synapses too
                 self.process[f"{name}.rows.restarts"] = self.process[f"{name}.rows.restarts"].clip(min=1)
             self.process[f"{name}.{variable}"] = value
         self._applied = settings

@@ -97,6 +97,9 @@ def _run(job: tuple[Setup, int, Path | None]) -> dict[str, bytes]:
         result = execute(planned, progress=False)
     except TegmentumError as error:
         raise TegmentumError(str(error)) from None  # without the finished trials that it carries
-    with _ONE_THREAD, TemporaryDirectory(prefix="tegmentum-") as scratch:
-        result.save(folder or scratch, figures=False)
-        return {path.name: path.read_bytes() for path in Path(scratch).iterdir()}
+    with _ONE_THREAD:
+        if folder:
+            result.save(folder, figures=False)
+            return {}
+        with TemporaryDirectory(prefix="tegmentum-") as scratch:
+            return {path.name: path.read_bytes() for path in result.save(scratch, figures=False).iterdir()}

@@ -81,9 +81,8 @@ class Spool:
     ) -> None:
         self._dt, self._bin_width, self._modulators = dt, bin_width, tuple(modulators)
         self._tables = {"units": units, "channels": channels, "pathways": pathways, "probes": probes}
-        self._batch = max(_BATCH, _PER_UNIT * len(units))
-        self._times = np.empty(self._batch)
-        self._units = np.empty(self._batch, np.min_scalar_type(len(units)))  # the quickest to sort
+        self._times = np.empty(max(_BATCH, _PER_UNIT * len(units)))
+        self._units = np.empty_like(self._times, np.min_scalar_type(len(units)))  # the quickest to sort
         self._filled = 0
         self._spikes = _Rows("spikes", np.float64)  # times, by batch and then by unit
         self._tallies = _Rows("spikes", np.int64, len(units))  # a row per batch
@@ -96,11 +95,11 @@ class Spool:
 
     def add_spikes(self, steps: np.ndarray, units: np.ndarray) -> None:
         """Spikes in order of time: the time step of each, and its row of `units`."""
-        while n := min(len(steps), self._batch - self._filled):
+        while n := min(len(steps), len(self._times) - self._filled):
             room = slice(self._filled, self._filled + n)
             self._times[room], self._units[room] = steps[:n] * self._dt, units[:n]
             steps, units, self._filled = steps[n:], units[n:], room.stop
-            if self._filled == self._batch:
+            if self._filled == len(self._times):
                 self._sort_batch()
 
     def _sort_batch(self) -> None:

@@ -18,8 +18,8 @@
                 |replace(other ~ '[_idx]', (other if forward else rows ~ '_partner') ~ '[_k]')}}
         }
         {% if owner.name in restarts %}
-        for (int _k = {{rows}}[_cell]; _k < _end; _k = (_k | {{block - 1 if forward else 0}}) + 1)
-            _restarts_{{owner.name}}[{{'_k' if forward else rows ~ '_synapse[_k]'}} / {{block}}] = {{restarts[owner.name]}};
+        for (int _k = {{rows}}[_cell]; _k < _end; _k = (_k | {{block - 1}}) + 1)
+            _restarts_{{owner.name}}[_k / {{block}}] = {{restarts[owner.name]}};
         {% endif %}
     }
 {% endblock %}
