@@ -72,7 +72,7 @@ class Window(Treatment):
 
     event: EventKind = "start"
     name: str | None = None
-    """Only events of this cue, state or action."""
+    """Only events of this cue, state, action or outcome."""
     at: float = Field(default=0, ge=0, le=3600)
     duration: float = Field(ge=0.001, le=3600)
     trials: tuple[str, ...] = ()

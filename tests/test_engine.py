@@ -220,7 +220,7 @@ def test_a_weight_leaves_its_bound_when_the_third_factor_turns():
 
 
 def test_a_lowered_bound_reaches_synapses_that_are_not_in_use():
-    brain = tg.Brain(tg.doya2002(), seed=1).knowing(["tone"], [], [])
+    brain = tg.Brain(tg.doya2002(), seed=1).with_channels(["tone"], [], [])
     with Simulation(brain) as simulation:
         treat(simulation, set={"cortex:patch.highest": 5})
         simulation.run(300)
@@ -230,7 +230,7 @@ def test_a_lowered_bound_reaches_synapses_that_are_not_in_use():
 
 def test_a_random_sense_draws_once_for_a_channel_and_anew_each_time():
     def draws(seed):
-        with Simulation(tg.Brain(tg.doya2002(), seed=1).knowing(["tone"], [], []), seed) as simulation:
+        with Simulation(tg.Brain(tg.doya2002(), seed=1).with_channels(["tone"], [], []), seed) as simulation:
             group, cells = simulation.wiring.span("cortex", "tone")
             for _ in range(200):
                 simulation.sense("cue", "tone")
@@ -376,7 +376,7 @@ def network():
 
 def test_the_default_circuit_fires_at_the_plain_networks_rates(network):
     """Over one trial, the plain network's spike counts lie within the engine's spread over seeds."""
-    naive = tg.Brain(tg.doya2002(), seed=1).knowing(["tone", "light"], [], ["left", "right"])
+    naive = tg.Brain(tg.doya2002(), seed=1).with_channels(["tone", "light"], [], ["left", "right"])
     with Simulation(naive, seed=1) as simulation:
         brain = simulation.brain
 

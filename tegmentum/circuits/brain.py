@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,14 +20,15 @@ MOST_CELLS = 500_000
 MOST_SYNAPSES = 50_000_000
 
 
-class Block(NamedTuple):
+class Connections(NamedTuple):
     """The synapses from one channel to another. Each array has a row per target cell."""
 
     sources: np.ndarray
     weights: np.ndarray
 
 
-Blocks = Mapping[tuple[str, str], Block]
+ByChannels = Mapping[tuple[str, str], Connections]
+"""A projection's synapses, by source channel and target channel."""
 
 
 def stream(seed: int, *names: str) -> np.random.Generator:
@@ -55,11 +56,16 @@ class Brain:
     states: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
     lesions: Mapping[str, float] = field(default_factory=dict)
-    learned: Mapping[str, Blocks] = field(default_factory=dict)
+    learned: Mapping[str, ByChannels] = field(default_factory=dict)
     rest: Mapping[str, float] = field(default_factory=dict)
     """Each modulator's nucleus's resting rate in Hz, measured once in the intact, naive brain."""
     origin: str = ""
     """The file that it was read from, if it has not run since."""
+    outcomes: tuple[str, ...] = ()
+    reward_unit: float | None = None
+    """The amount, in the user's own units, that is one standard reward. Its first run sets it."""
+    foretold: Mapping[str, Any] = field(default_factory=dict)
+    """The outcomes that followed each cue in training, as JSON values. They never reach the neurons."""
 
     @classmethod
     def of(cls, subject: "Circuit | Brain") -> "Brain":
@@ -89,16 +95,15 @@ class Brain:
     def rewired(self, circuit: Circuit) -> "Brain":
         """This brain in another circuit, which must have room for all that it has learned."""
         new = replace(self, circuit=circuit)
-        for name, blocks in self.learned.items():
+        for name in self.learned:
             projection = circuit.projections.get(name)
             if projection is None:
                 continue
-            shapes = {pair: shape for pair, _, shape in new.pairs(projection)}
             ends = (projection.source, projection.target)
             if (
                 projection.rule is None
                 or any(new.channels[end] != self.channels[end] for end in ends)
-                or shapes != {pair: block.weights.shape for pair, block in blocks.items()}
+                or new._shapes(name) != self._shapes(name)
             ):
                 raise InputError(
                     f"this brain does not fit the circuit {circuit.name!r}: what it learned in {name} needs "
@@ -107,18 +112,28 @@ class Brain:
         nuclei = {name: modulator.source for name, modulator in circuit.modulators.items()}
         return replace(
             new,
-            learned={n: blocks for n, blocks in self.learned.items() if n in circuit.projections},
+            learned={n: weights for n, weights in self.learned.items() if n in circuit.projections},
             lesions={n: share for n, share in self.lesions.items() if part_of(n) in ("", *circuit.parts)},
             rest={n: hz for n, hz in self.rest.items() if nuclei.get(n) == self.circuit.modulators[n].source},
         )
 
-    def knowing(self, cues: Iterable[str], states: Iterable[str], actions: Iterable[str]) -> "Brain":
-        """This brain with naive cells for each new name."""
+    def _shapes(self, projection: str) -> dict[tuple[str, str], tuple[int, int]]:
+        return {pair: shape for pair, _, shape in self.pairs(self.circuit.projections[projection])}
+
+    def with_channels(
+        self,
+        cues: Iterable[str] = (),
+        states: Iterable[str] = (),
+        actions: Iterable[str] = (),
+        outcomes: Iterable[str] = (),
+    ) -> "Brain":
+        """This brain with a channel of naive cells for each new cue, state, action and outcome."""
         new = replace(
             self,
             cues=tuple(dict.fromkeys((*self.cues, *cues))),
             states=tuple(dict.fromkeys((*self.states, *states))),
             actions=tuple(dict.fromkeys((*self.actions, *actions))),
+            outcomes=tuple(dict.fromkeys((*self.outcomes, *outcomes))),
         )
         if both := sorted(set(new.cues) & set(new.states)):
             raise InputError(f"{both[0]!r} names both a cue and a state of this brain; rename one")
@@ -126,10 +141,12 @@ class Brain:
         if cells > MOST_CELLS:
             raise InputError(f"this brain needs {cells:,} cells; the limit is {MOST_CELLS:,}")
         projections = self.circuit.projections.values()
-        synapses = sum(rows * inputs for p in projections for *_, (rows, inputs) in new.pairs(p))
-        if synapses > MOST_SYNAPSES:
-            raise InputError(f"this brain needs {synapses:,} synapses; the limit is {MOST_SYNAPSES:,}")
+        sizes = (rows * inputs for p in projections for *_, (rows, inputs) in new.pairs(p))
+        if any(synapses > MOST_SYNAPSES for synapses in accumulate(sizes)):
+            raise InputError(f"this brain needs more synapses than the limit of {MOST_SYNAPSES:,}")
         return new
+
+    knowing = with_channels
 
     @cached_property
     def channels(self) -> dict[str, dict[str, int]]:
@@ -142,8 +159,8 @@ class Brain:
                 sizes = dict.fromkeys(self.cues, cells) | dict.fromkeys(self.states, per_state)
                 channels[name] = sizes or {"": per_state}
             else:
-                names = {"single": (), "valence": VALENCES, "action": self.actions}[population.channels]
-                channels[name] = dict.fromkeys(names or [""], cells)
+                names = {"single": (), "valence": VALENCES, "action": self.actions, "outcome": self.outcomes}
+                channels[name] = dict.fromkeys(names[population.channels] or [""], cells)
         return channels
 
     @cached_property
@@ -169,7 +186,7 @@ class Brain:
         return min(int(projection["indegree"]), self.cells(projection.source))
 
     def pairs(self, projection: Projection) -> Iterator[tuple[tuple[str, str], float, tuple[int, int]]]:
-        """Each connected pair of channels, with its factor on the weight and the shape of its block."""
+        """Each connected pair of channels, with its factor on the weight and the shape of its arrays."""
         if projection.via:
             return
         source, target = (self.circuit.populations[end] for end in (projection.source, projection.target))
@@ -182,20 +199,20 @@ class Brain:
                 if factor := pattern(a == b, sign, len(sources)):
                     yield (a, b), factor, (rows, inputs)
 
-    def synapses(self, projection: Projection) -> Blocks:
-        """A projection's blocks. Fixed weights are in units of its `weight`; plastic ones are absolute."""
-        blocks, learned = {}, self.learned.get(projection.name, {})
+    def synapses(self, projection: Projection) -> ByChannels:
+        """A projection's synapses. Fixed weights are in units of its `weight`; plastic ones are absolute."""
+        by_pair, learned = {}, self.learned.get(projection.name, {})
         initial = projection["weight"] if projection.rule else 1
         for pair, factor, (rows, inputs) in self.pairs(projection):
             if pair in learned:
-                blocks[pair] = learned[pair]
+                by_pair[pair] = learned[pair]
                 continue
             # One input from each stretch of the source, dealt evenly, so that no source counts for more.
             deal = self.stream(projection.name, *pair).random((rows, inputs)).argsort(axis=0)
             place = (np.arange(inputs) + (deal + 0.5) / rows) / inputs
             sources = (place * self.channels[projection.source][pair[0]]).astype(np.int32)
-            blocks[pair] = Block(sources, np.full(sources.shape, factor * initial, np.float32))
-        return blocks
+            by_pair[pair] = Connections(sources, np.full(sources.shape, factor * initial, np.float32))
+        return by_pair
 
     def __repr__(self) -> str:
         names = f"{len(self.cues)} cues, {len(self.states)} states, {len(self.actions)} actions"

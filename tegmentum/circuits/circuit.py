@@ -6,9 +6,12 @@ from typing import Self
 
 from tegmentum.circuits.modulator import Modulator
 from tegmentum.circuits.projection import Projection
+from tegmentum.circuits.roles import Roles
 from tegmentum.errors import InputError, unknown
+from tegmentum.files import parse
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, structural
 from tegmentum.populations.population import Population
+from tegmentum.schema import Prose
 
 Component = Population | Projection | Modulator
 _FIELDS = {Population: "populations", Projection: "projections", Modulator: "modulators"}
@@ -17,12 +20,14 @@ _FIELDS = {Population: "populations", Projection: "projections", Modulator: "mod
 class Circuit(Part):
     """Every method returns a changed copy."""
 
-    name: str = "circuit"
+    name: Prose = "circuit"
     populations: dict[str, Population] = {}
     projections: dict[str, Projection] = {}
     modulators: dict[str, Modulator] = {}
     motor: Identifier | None = None
     """The population whose spikes the world reads as actions."""
+    roles: Roles = Roles()
+    """The populations that analyses and figures read the error, the value and the preferences from."""
     parameters: dict[Identifier, Parameter] = {
         "dt": structural(1, "ms", "time step", 0.01, 1),
         "scale": structural(1, "1", "factor on every population's size, at the same in-degree", 0.1, 100),
@@ -50,6 +55,11 @@ class Circuit(Part):
         circuit = self._with(by_part.pop("", {}), source=source)
         return circuit.replace(*(self.parts[n]._with(own, f"{n}.", source) for n, own in by_part.items()))
 
+    def with_roles(self, **roles: str | None) -> Self:
+        """Name the population for some `Roles`, as in ``with_roles(error="vta")``. None clears a role."""
+        changed = parse(Roles, dict(self.roles) | roles, "roles")
+        return self.model_copy(update={"roles": changed}).checked()
+
     def unclamped(self) -> Self:
         """The circuit with every modulator's level free."""
         modulators = []
@@ -74,7 +84,7 @@ class Circuit(Part):
         return self.put(*parts)
 
     def remove(self, *names: str) -> Self:
-        """Take parts out. A population takes its projections along, and its modulator stays at rest."""
+        """Take parts out. A population takes its projections and role along; its modulator stays at rest."""
         for name in names:
             if name not in self.populations and name not in self.projections:
                 raise unknown("population or projection", name, [*self.populations, *self.projections])
@@ -83,6 +93,7 @@ class Circuit(Part):
             "populations": {n: p for n, p in self.populations.items() if n not in gone},
             "projections": {n: p for n, p in self.projections.items() if not gone & {n, p.source, p.target}},
             "motor": None if self.motor in gone else self.motor,
+            "roles": Roles(**{role: name for role, name in self.roles if name not in gone}),
         }
         return self.model_copy(update=kept)
 
@@ -105,6 +116,7 @@ class Circuit(Part):
             raise unknown("motor population", self.motor, self.populations)
         if self.motor and self.populations[self.motor].channels != "action":
             raise InputError(f'the motor population {self.motor} needs channels="action"')
+        self.roles.check(self.populations)
         for name, projection in self.projections.items():
             for end in (projection.source, projection.target):
                 if end not in self.populations:

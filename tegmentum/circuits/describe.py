@@ -27,7 +27,13 @@ def describe(subject: Circuit | Brain, part: str | None = None) -> str:
     if part is None:
         changes = "".join(f"\n  {found}" for found in departures(brain))
         heading = repr(brain).strip("<>") + (changes and f"\nIt differs from the default in:{changes}")
-        sections = [heading, *_parts(brain, circuit.parts.values()), _parameters(circuit.all_parameters)]
+        roles = [(role, name) for role, name in [*circuit.roles, ("motor", circuit.motor)] if name]
+        sections = [
+            heading,
+            _table(("Read as", "Population"), roles),
+            *_parts(brain, circuit.parts.values()),
+            _parameters(circuit.all_parameters),
+        ]
     elif part in circuit.parts:
         found = circuit.parts[part]
         links = [p for p in circuit.projections.values() if part in (p.source, p.target)]

@@ -34,6 +34,9 @@ def diff(before: Circuit | Brain, after: Circuit | Brain) -> list[Difference]:
             found.append(Difference(name, "changed", f"its {', '.join(fields)}"))
     if a.circuit.motor != b.circuit.motor:
         found.append(Difference("motor", "changed", f"from {a.circuit.motor} to {b.circuit.motor}"))
+    for role, name in b.circuit.roles:
+        if name != (earlier := getattr(a.circuit.roles, role)):
+            found.append(Difference(f"roles.{role}", "changed", f"from {earlier} to {name}"))
     was = a.circuit.all_parameters
     for name, now in b.circuit.all_parameters.items():
         if name in was and was[name].value != now.value:
@@ -43,13 +46,12 @@ def diff(before: Circuit | Brain, after: Circuit | Brain) -> list[Difference]:
             found.append(Difference(name, "lesioned", "from {:.0%} to {:.0%}".format(*shares)))
     for name in {**a.learned, **b.learned}:
         if name not in a.learned or name not in b.learned:
-            found += [Difference(name, "learned", "in only one of the brains")] * (
-                name in old and name in new
-            )
+            if name in old and name in new:
+                found.append(Difference(name, "learned", "in only one of the brains"))
             continue
         pairs = (
-            (block.weights, b.learned[name].get(pair, block).weights)
-            for pair, block in a.learned[name].items()
+            (connections.weights, b.learned[name].get(pair, connections).weights)
+            for pair, connections in a.learned[name].items()
         )
         if largest := max(np.abs(x - y).max() if x.shape == y.shape else 0 for x, y in pairs):
             found.append(Difference(name, "learned", f"weights up to {largest:.3g} apart"))

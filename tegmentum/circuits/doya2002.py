@@ -13,7 +13,8 @@ _PREFERENCE_HZ = 50.0
 @cache
 def doya2002() -> Circuit:
     """The basal ganglia and four modulators of Doya (2002), Neural Networks 15:495."""
-    return Circuit(name="doya2002", motor="thalamus").add(*CRITIC, *ACTOR, *METALEARNING)
+    circuit = Circuit(name="doya2002", motor="thalamus").add(*CRITIC, *ACTOR, *METALEARNING)
+    return circuit.with_roles(error="snc", value="patch", go="matrix_d1", no_go="matrix_d2")
 
 
 def readout(circuit: Circuit) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Neuromodulators: concentrations that a nucleus's spikes raise and that clear with time."""
 
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, positive, time_constant
+from tegmentum.schema import Prose
 
 # X stands for the modulator's name. Each spike adds to X_released what makes it 1 at the resting rate.
 _EQUATIONS = """
@@ -32,7 +33,7 @@ class Modulator(Part):
 
     name: Identifier
     source: Identifier
-    role: str = ""
+    role: Prose = ""
 
     @property
     def equations(self) -> str:

@@ -9,6 +9,7 @@ from tegmentum.circuits.plasticity import THREE_FACTOR_PARAMETERS, Rule, ThreeFa
 from tegmentum.errors import InputError
 from tegmentum.files import parse
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, structural
+from tegmentum.schema import Prose
 
 Pattern = Literal["all", "mean", "same", "opponent", "appetitive", "contrast", "rivalry"]
 
@@ -35,7 +36,7 @@ class Projection(Part):
     rule: Annotated[ThreeFactor | Rule, Field(discriminator="kind")] | None = None
     via: Identifier | None = None
     """A modulator whose level reaches every target cell in place of synapses: volume transmission."""
-    role: str = ""
+    role: Prose = ""
 
     @property
     def name(self) -> str:

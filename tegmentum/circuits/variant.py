@@ -8,6 +8,7 @@ from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.plasticity import CORTICOSTRIATAL, MATRIX, Rule, ThreeFactor
 from tegmentum.circuits.projection import Pattern, projection
+from tegmentum.circuits.roles import Roles
 from tegmentum.errors import InputError, unknown
 from tegmentum.files import parse
 from tegmentum.interventions import Numbers, Shares
@@ -55,15 +56,19 @@ class Variant(Description):
     projection: dict[str, Table] = {}
     modulator: dict[Identifier, Table] = {}
     motor: Identifier | None = None
+    roles: dict[str, str] = {}
+    """Role to population; an empty name clears the role."""
     set: Numbers = {}
     lesion: Shares = {}
 
     def of(self, base: Brain) -> Brain:
         """A naive brain that differs from `base` as this says."""
-        parts = self._parts()
-        circuit = base.circuit.remove(*self.remove).put(*parts).set(self.set, f"set by {self.name}")
-        changes = {"name": self.name, "motor": self.motor or circuit.motor}
-        circuit = circuit.model_copy(update=changes).checked()
+        # Roles and motor are checked last, because a part may take the place of the one that had them.
+        kept = base.circuit.remove(*self.remove)
+        roles = dict(kept.roles) | {role.casefold(): name or None for role, name in self.roles.items()}
+        circuit = kept.model_copy(update={"name": self.name, "motor": None, "roles": Roles()})
+        circuit = circuit.put(*self._parts()).set(self.set, f"set by {self.name}")
+        circuit = circuit.model_copy(update={"motor": self.motor or kept.motor}).with_roles(**roles)
         return base.rewired(circuit).lesioned(self.lesion)
 
     def _parts(self) -> list[Component]:

@@ -43,14 +43,21 @@ class PlainNetwork(b2.Network):
         group, cells = self._wiring.span(population, channel)
         return self[group][cells]
 
-    def sense(self, event: Sensation, channel: str | None = None, strength: float = 1) -> None:
-        """Between runs, do what a task does: ``sense("cue", "tone")``, ``sense("outcome", "appetitive")``."""
+    def sense(
+        self, event: Sensation, channel: str | None = None, strength: float = 1, outcome: str | None = None
+    ) -> None:
+        """Between runs, do what a task does: ``sense("cue", "tone")``, ``sense("outcome", "appetitive")``.
+
+        `outcome` is the name of an outcome, for populations that have a channel for each.
+        """
         known = dict.fromkeys(
             name for names in self._wiring.brain.channels.values() for name in names if name
         )
         if channel is not None and channel not in known:
             raise unknown("cue, state, action or valence", channel, known)
-        for group, variable, cells, value, add in self._wiring.effects(event, channel, strength):
+        if outcome is not None and outcome not in self._wiring.brain.outcomes:
+            raise unknown("outcome", outcome, self._wiring.brain.outcomes)
+        for group, variable, cells, value, add in self._wiring.changes(event, channel, strength, outcome):
             state = self[group].state(variable, use_units=False)
             state[cells] = f"{variable} + {value}" if add else value  # a string suits every device
 
@@ -61,13 +68,14 @@ def plain_network(
     cues: Iterable[str] = (),
     states: Iterable[str] = (),
     actions: Iterable[str] = (),
+    outcomes: Iterable[str] = (),
     seed: int = 0,
 ) -> PlainNetwork:
     """A Brian2 ``Network`` with a brain's wiring, weights and lesions, and naive cells for any new names.
 
     `seed` fixes the cells' first state, and the wiring of a new brain; ``brian2.seed`` fixes the noise.
     """
-    brain = Brain.of(subject).knowing(cues, states, actions)
+    brain = Brain.of(subject).with_channels(cues, states, actions, outcomes)
     brain = replace(brain, seed=seed) if brain.seed is None else brain
     with Simulation(brain, seed) as simulation:  # it checks the equations, and measures resting release
         return PlainNetwork(simulation.brain, seed)

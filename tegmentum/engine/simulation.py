@@ -221,8 +221,11 @@ class Simulation:
             self.brain, learned={p.name: self.wiring.as_blocks(b, self._weights(b)()) for b, p in plastic}
         )
 
-    def sense(self, event: Sensation, channel: str | None = None, strength: float = 1) -> None:
-        for group, variable, cells, value, add in self.wiring.effects(event, channel, strength):
+    def sense(
+        self, event: Sensation, channel: str | None = None, strength: float = 1, outcome: str | None = None
+    ) -> None:
+        """Deliver a sensation. An outcome's `channel` is its valence, and `outcome` is its name."""
+        for group, variable, cells, value, add in self.wiring.changes(event, channel, strength, outcome):
             self.process.fill(f"{group}.{variable}", cells, value, add)
 
     def run(self, steps: int) -> None:

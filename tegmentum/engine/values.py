@@ -7,12 +7,12 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from tegmentum.circuits.brain import Block, Blocks, Brain, polarity, stream
+from tegmentum.circuits.brain import Brain, ByChannels, Connections, polarity, stream
 from tegmentum.circuits.condition import Condition
 from tegmentum.circuits.projection import Projection
 from tegmentum.engine.blueprint import PAIRS, TISSUE, Blueprint, factor_parameters, plastic_parameters
 from tegmentum.errors import unknown
-from tegmentum.populations.population import Sensation, Sense
+from tegmentum.populations.population import UNNAMED_OUTCOMES, Sensation, Sense
 
 Values = dict[tuple[str, str], np.ndarray]
 """Arrays by Brian2 object and variable, in SI units."""
@@ -34,7 +34,7 @@ class Synapses:
     """Where each projection's synapses are, block after block."""
 
 
-class Effect(NamedTuple):
+class Change(NamedTuple):
     """What a sensation does to one variable."""
 
     group: str
@@ -56,7 +56,7 @@ class Wiring:
         for name, modulator in self.releasing.items():
             cells = np.r_[blueprint.cells[modulator.source][1]].astype(np.int32)
             self.bundles[f"{name}_release"] = Synapses(cells, 0 * cells, np.ones(len(cells)), {})
-        self._reached: dict[tuple[Sensation, str | None], list[tuple[Sense, str, slice]]] = {}
+        self._reached: dict[tuple[Sensation, str | None, str | None], list[tuple[Sense, str, slice]]] = {}
         projections = brain.circuit.projections
         self.plastic: dict[str, Projection] = {
             bundle: projections[first]
@@ -93,35 +93,43 @@ class Wiring:
         places = dict(zip(members, np.split(place, np.cumsum(sizes)[:-1]), strict=True))
         return Synapses(sources[order], np.concatenate(post)[order], np.concatenate(weights)[order], places)
 
-    def effects(self, event: Sensation, channel: str | None, strength: float) -> Iterator[Effect]:
+    def changes(
+        self, event: Sensation, channel: str | None, strength: float, outcome: str | None
+    ) -> Iterator[Change]:
         """What a sensation does. With no channel, it reaches them all."""
-        if (event, channel) not in self._reached:
-            self._reached[event, channel] = list(self._reach(event, channel))
-        for sense, group, cells in self._reached[event, channel]:
+        key = event, channel, outcome
+        if key not in self._reached:
+            self._reached[key] = list(self._reach(*key))
+        for sense, group, cells in self._reached[key]:
             size = strength * self._chance.standard_normal() if sense.random else strength
-            for key, value in sense.set.items():
-                yield Effect(group, key, cells, value * size, False)
-            for key, value in sense.add.items():
-                yield Effect(group, key, cells, value * size, True)
+            for variable, value in sense.set.items():
+                yield Change(group, variable, cells, value * size, False)
+            for variable, value in sense.add.items():
+                yield Change(group, variable, cells, value * size, True)
 
-    def _reach(self, event: Sensation, channel: str | None) -> Iterator[tuple[Sense, str, slice]]:
+    def _reach(
+        self, event: Sensation, channel: str | None, outcome: str | None
+    ) -> Iterator[tuple[Sense, str, slice]]:
         if event not in get_args(Sensation):
             raise unknown("sensation", event, get_args(Sensation))
         for name, population in self.brain.circuit.populations.items():
+            concerned = channel
+            if event == "outcome" and population.channels == "outcome":
+                concerned = outcome or UNNAMED_OUTCOMES.get(channel or "", channel)
             for sense in population.senses:
-                own = channel if sense.specific else None
+                own = concerned if sense.specific else None
                 if sense.event == event and (own is None or own in self.brain.channels[name]):
                     yield sense, *self.span(name, own)
 
     def event_driven(self, bundle: str) -> bool:
         return bundle in self.blueprint.integrals
 
-    def as_blocks(self, bundle: str, weights: np.ndarray) -> Blocks:
+    def as_blocks(self, bundle: str, weights: np.ndarray) -> ByChannels:
         """A plastic bundle's weights, by pair of channels."""
         name = self.plastic[bundle].name
         flat, blocks, start = weights[self.bundles[bundle].places[name]], {}, 0
         for pair, (sources, _) in self.blocks[name].items():
-            blocks[pair] = Block(sources, flat[start : start + sources.size].reshape(sources.shape))
+            blocks[pair] = Connections(sources, flat[start : start + sources.size].reshape(sources.shape))
             start += sources.size
         return blocks
 

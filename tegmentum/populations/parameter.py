@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import StringConstraints
 
 from tegmentum.errors import InputError, unknown
-from tegmentum.schema import Description
+from tegmentum.schema import Description, Prose
 
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 Unit = Literal["1", "count", "ms", "s", "Hz", "mV", "pA", "nS", "pF"]
@@ -30,8 +30,8 @@ class Parameter(Description):
 
     value: float | None
     unit: Unit = "1"
-    meaning: str = ""
-    source: str = "tuned"
+    meaning: Prose = ""
+    source: Prose = "tuned"
     least: float = -1e6
     most: float = 1e6
     structural: bool = False

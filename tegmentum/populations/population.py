@@ -8,11 +8,13 @@ from typing import Literal
 from pydantic import Field
 
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, structural
-from tegmentum.schema import Description
+from tegmentum.schema import Description, Prose
 
-Channels = Literal["single", "valence", "action", "stimulus"]
+Channels = Literal["single", "valence", "action", "stimulus", "outcome"]
 Sensation = Literal["cue", "cue_off", "state", "state_off", "offer", "offer_off", "outcome", "end"]
 VALENCES = ("appetitive", "aversive")
+UNNAMED_OUTCOMES = {"appetitive": "reward", "aversive": "punishment"}
+"""What an outcome of each valence is called if its task gives it no name."""
 
 
 class CellModel(Description):
@@ -46,20 +48,20 @@ class Sense(Description):
     set: dict[Identifier, float] = {}
     add: dict[Identifier, float] = {}
     specific: bool = True
-    """It reaches only the channel of the cue, state, action or valence concerned."""
+    """It reaches only the channel of the cue, state, action, valence or named outcome concerned."""
     # Stored only if set, so that the fingerprints in earlier recordings still match.
     random: bool = Field(False, exclude_if=not_)
     """Values are also multiplied by one standard normal number, drawn anew at each sensation."""
 
 
 class Population(Part):
-    """Cells of one model, split into channels: one per valence, per action, or per cue and state."""
+    """Cells of one model, split into channels: one per valence, action, cue and state, or outcome."""
 
     name: Identifier
     model: CellModel
     channels: Channels = "single"
     senses: tuple[Sense, ...] = ()
-    role: str = ""
+    role: Prose = ""
 
     def __repr__(self) -> str:
         return f"<Population {self.name}: {self['cells']:g} {self.model.name} cells per channel>"
