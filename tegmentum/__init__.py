@@ -1,24 +1,105 @@
-"""Reinforcement learning by spiking neurons, after Doya (2002)."""
+"""Reinforcement learning by spiking neurons, after Doya (2002).
+
+Example:
+    ```python
+    import tegmentum as tg
+
+    run = tg.run(tg.doya2002(), tg.task("conditioning"), seed=1)
+    tg.plots.classic(run)
+    ```
+"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Loaded on first use, so that the command line starts at once.
-_PUBLIC = {
+# Editors and type checkers read these imports. A running program loads each name on first use instead, so
+# that the command line starts at once.
+if TYPE_CHECKING:
+    from tegmentum import analysis, plots
+    from tegmentum.circuits.brain import Brain
+    from tegmentum.circuits.circuit import Circuit
+    from tegmentum.circuits.describe import describe
+    from tegmentum.circuits.diff import diff
+    from tegmentum.circuits.doya2002 import doya2002
+    from tegmentum.circuits.modulator import modulator
+    from tegmentum.circuits.plasticity import Rule, ThreeFactor
+    from tegmentum.circuits.presets import preset
+    from tegmentum.circuits.projection import projection
+    from tegmentum.engine.network import plain_network as brian_network
+    from tegmentum.errors import InputError, RangeWarning, TegmentumError
+    from tegmentum.experiments.compare import compare
+    from tegmentum.experiments.result import Result, load
+    from tegmentum.experiments.run import rerun, run
+    from tegmentum.experiments.study import Study, atlas, study
+    from tegmentum.experiments.sweep import sweep
+    from tegmentum.findings.scorecard import reproduce
+    from tegmentum.populations import models
+    from tegmentum.populations.parameter import Parameter
+    from tegmentum.populations.population import CellModel, Sense, population
+    from tegmentum.recording.recording import Recording
+    from tegmentum.tasks.loading import from_dict as task_from
+    from tegmentum.tasks.loading import load as task
+    from tegmentum.tasks.task import Task
+
+    __version__: str
+
+__all__ = [
+    "Brain",
+    "CellModel",
+    "Circuit",
+    "InputError",
+    "Parameter",
+    "RangeWarning",
+    "Recording",
+    "Result",
+    "Rule",
+    "Sense",
+    "Study",
+    "Task",
+    "TegmentumError",
+    "ThreeFactor",
+    "analysis",
+    "atlas",
+    "brian_network",
+    "compare",
+    "describe",
+    "diff",
+    "doya2002",
+    "load",
+    "models",
+    "modulator",
+    "plots",
+    "population",
+    "preset",
+    "projection",
+    "reproduce",
+    "rerun",
+    "run",
+    "study",
+    "sweep",
+    "task",
+    "task_from",
+]
+
+_HOMES = {
     "Brain": "circuits.brain:Brain",
-    "Circuit": "circuits.circuit:Circuit",
     "CellModel": "populations.population:CellModel",
+    "Circuit": "circuits.circuit:Circuit",
     "InputError": "errors:InputError",
     "Parameter": "populations.parameter:Parameter",
+    "RangeWarning": "errors:RangeWarning",
+    "Recording": "recording.recording:Recording",
     "Result": "experiments.result:Result",
     "Rule": "circuits.plasticity:Rule",
     "Sense": "populations.population:Sense",
     "Study": "experiments.study:Study",
+    "Task": "tasks.task:Task",
     "TegmentumError": "errors:TegmentumError",
     "ThreeFactor": "circuits.plasticity:ThreeFactor",
     "analysis": "analysis:",
     "atlas": "experiments.study:atlas",
     "brian_network": "engine.network:plain_network",
+    "compare": "experiments.compare:compare",
     "describe": "circuits.describe:describe",
     "diff": "circuits.diff:diff",
     "doya2002": "circuits.doya2002:doya2002",
@@ -29,23 +110,26 @@ _PUBLIC = {
     "population": "populations.population:population",
     "preset": "circuits.presets:preset",
     "projection": "circuits.projection:projection",
+    "reproduce": "findings.scorecard:reproduce",
     "rerun": "experiments.run:rerun",
     "run": "experiments.run:run",
     "study": "experiments.study:study",
     "sweep": "experiments.sweep:sweep",
-    "task": "tasks:load",
-    "task_from": "tasks:from_dict",
+    "task": "tasks.loading:load",
+    "task_from": "tasks.loading:from_dict",
 }
-__all__ = list(_PUBLIC)
 
+if not TYPE_CHECKING:  # or else a type checker would accept any name
 
-def __getattr__(name: str) -> Any:
-    if name not in _PUBLIC:
-        raise AttributeError(f"module 'tegmentum' has no attribute {name!r}")
-    module, _, attribute = _PUBLIC[name].partition(":")
-    found = import_module(f"{__name__}.{module}")
-    return getattr(found, attribute) if attribute else found
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tegmentum' has no attribute {name!r}")
+        module, _, attribute = _HOMES[name].partition(":")
+        found = import_module(f"{__name__}.{module}")
+        return getattr(found, attribute) if attribute else found
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -1,4 +1,7 @@
-"""Plain functions from a recording to rates, responses and decoded values; `statistics` compares runs."""
+"""Plain functions from a run to rates, responses and decoded values; `statistics` compares runs.
+
+Each takes a `Result`, a `Recording` or the folder of a saved run.
+"""
 
 from tegmentum.analysis.conditioning import classic_trials, trial_kinds
 from tegmentum.analysis.decoding import action_values, greedy_policy, preferences, state_values, value, visits
@@ -6,6 +9,7 @@ from tegmentum.analysis.events import event_times, select
 from tegmentum.analysis.measures import summary, trial_table
 from tegmentum.analysis.spikes import (
     baseline,
+    cell_responses,
     isi_cv,
     psth,
     raster,
@@ -15,14 +19,21 @@ from tegmentum.analysis.spikes import (
     resting_cells,
     resting_rate,
 )
+from tegmentum.analysis.td_error import error
+from tegmentum.analysis.time_series import activity, levels, voltages, weights
+from tegmentum.analysis.working_range import warnings
 
 __all__ = [
     "action_values",
+    "activity",
     "baseline",
+    "cell_responses",
     "classic_trials",
+    "error",
     "event_times",
     "greedy_policy",
     "isi_cv",
+    "levels",
     "preferences",
     "psth",
     "raster",
@@ -38,4 +49,7 @@ __all__ = [
     "trial_table",
     "value",
     "visits",
+    "voltages",
+    "warnings",
+    "weights",
 ]

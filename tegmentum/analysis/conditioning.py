@@ -6,16 +6,23 @@ import numpy as np
 import pandas as pd
 
 from tegmentum.analysis.events import per_trial, select
-from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
 CLASSIC = ("uncued", "predicted", "omitted")
 
 
-def trial_kinds(rec: Recording) -> pd.DataFrame:
-    """Each trial's `kind`: one of `CLASSIC`, or empty if it had states or no outcome was due.
+def trial_kinds(rec: RecordingLike) -> pd.DataFrame:
+    """Whether each trial's outcome was uncued, predicted or omitted.
 
-    With it come its `cues`, the first one's time (`cue`), and its main outcome's `due` time and `amount`.
+    Args:
+        rec: A result, a recording or a run's folder.
+
+    Returns:
+        A row per trial: `phase`, `type`, `kind`, the names of its `cues`, the first one's time (`cue`), and
+        its largest outcome's `due` time and `amount`. The kind is empty if the trial had states or choices,
+        or if no outcome was due.
     """
+    rec = recording_of(rec)
     index = rec.trials.index
     outcome, omission = per_trial(rec, "outcome"), per_trial(rec, "omission")
     due, amount = outcome.fillna(omission).to_numpy(float).T
@@ -28,11 +35,19 @@ def trial_kinds(rec: Recording) -> pd.DataFrame:
     return rec.trials[["phase", "type"]].assign(kind=kind, cues=cues, cue=cue, due=due, amount=amount)
 
 
-def classic_trials(rec: Recording, most: int = 40) -> dict[str, pd.DataFrame]:
-    """Rows of `trial_kinds` for each of `CLASSIC`: up to `most`, from the last phase that has it.
+def classic_trials(rec: RecordingLike, most: int = 40) -> dict[str, pd.DataFrame]:
+    """The trials that best show an uncued, a predicted and an omitted outcome, late in the run.
 
     Rewards come before punishments. Of several cues or delays, the most frequent that was ever omitted is
     used; of several uncued amounts, the nearest to a standard one.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        most: The most trials of each kind.
+
+    Returns:
+        For each kind that occurred, rows of `trial_kinds` from the last phase that has it, with the `delay`
+        from cue to outcome.
     """
     trials = trial_kinds(rec)
     trials = trials[trials["kind"] != ""]
@@ -43,8 +58,12 @@ def classic_trials(rec: Recording, most: int = 40) -> dict[str, pd.DataFrame]:
     uncued = uncued[distance == distance.min()]
     if len(cued):
         tally = Counter(zip(cued["cues"], cued["delay"], cued["kind"], strict=True))
-        counts = [(tally[c, d, "predicted"], tally[c, d, "omitted"], c, d) for c, d, _ in tally]
-        *_, cues, delay = max(counts, key=lambda count: (all(count[:2]), count))
+
+        def rank(pairing: tuple[str, float]) -> tuple[bool, int, int, tuple[str, float]]:
+            predicted, omitted = tally[*pairing, "predicted"], tally[*pairing, "omitted"]
+            return predicted > 0 and omitted > 0, predicted, omitted, pairing
+
+        cues, delay = max((key[:2] for key in tally), key=rank)
         cued = cued[(cued["cues"] == cues) & (cued["delay"] == delay)]
 
     found: dict[str, pd.DataFrame] = {}

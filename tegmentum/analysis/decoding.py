@@ -1,4 +1,7 @@
-"""What the animal has learnt, read from spikes alone. Values are in standard rewards."""
+"""What the animal has learnt, read from spikes alone.
+
+Values are in standard rewards, and are NaN if the circuit's gain for them could not be measured.
+"""
 
 import json
 
@@ -6,56 +9,94 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tegmentum.analysis.events import select
+from tegmentum.analysis.events import offered, select
 from tegmentum.analysis.spikes import rates
-from tegmentum.recording import Recording
+from tegmentum.recording.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
-PATCH_DELAY = 0.06
-MATRIX_DELAY = 0.04
-"""Seconds that each population takes to settle after its input changes."""
+VALUE_DELAY = 0.06
+PREFERENCE_DELAY = 0.04
+"""Seconds that the populations which carry each take to settle after their input changes."""
 LAST = 30
 """The number of a state's latest visits that its means are taken over."""
 
 
-def value(rec: Recording, edges: ArrayLike) -> np.ndarray:
-    """V between each two neighbouring times on the last axis: appetitive minus aversive patch."""
-    difference = rates(rec, "patch", edges, "appetitive") - rates(rec, "patch", edges, "aversive")
-    return difference / rec.provenance["readout"]["value"]
+def value(rec: RecordingLike, edges: ArrayLike) -> np.ndarray:
+    """The value V: the rate of the value population's appetitive channel less its aversive one's.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        edges: Seconds since the run began, rising along the last axis.
+
+    Returns:
+        Standard rewards between each two neighbouring edges, so one fewer along the last axis.
+
+    Example:
+        `value(run, event_times(run, "cue")[:, None] + [0.1, 0.5])`
+    """
+    rec = recording_of(rec)
+    population = rec.population_for("value")
+    if np.isnan(rec.gains.value):  # it may then lack the two channels
+        return np.full(np.diff(edges).shape, np.nan)
+    appetitive, aversive = (rates(rec, population, edges, channel) for channel in ("appetitive", "aversive"))
+    return (appetitive - aversive) / rec.gains.value
 
 
-def visits(rec: Recording, phase: str | None = None) -> pd.DataFrame:
-    """Each visit to a state: time, trial, state, its `value`, and the `seconds` that this was read over."""
+def visits(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
+    """The value of each visit to a state.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        phase: Only this phase's trials; by default, all.
+
+    Returns:
+        A row per visit: `time`, `trial`, `state`, `value`, and the `seconds` that the value was read over.
+    """
+    rec = recording_of(rec)
     found = select(rec, "state", phase=phase).rename(columns={"name": "state"})
     ends = found.groupby("trial")["time"].shift(-1).fillna(found["trial"].map(rec.trials["stop_time"]))
-    edges = np.c_[found["time"] + PATCH_DELAY, ends]
+    edges = np.c_[found["time"] + VALUE_DELAY, ends]
     return found[["time", "trial", "state"]].assign(
         value=value(rec, edges)[:, 0], seconds=np.diff(edges)[:, 0]
     )
 
 
 def _offers(rec: Recording, phase: str | None) -> tuple[pd.DataFrame, np.ndarray]:
-    """The choices, and for each the window that shows its preferences."""
+    """The choices, and for each the start and end of the time in which its preferences show."""
     trials = select(rec, "start", phase=phase)["trial"]
     choices = rec.choices[rec.choices["trial"].isin(trials)]
     # The bin in which the choice falls also holds the choice's copy, which favours the chosen channel.
     ends = np.floor((choices["time"] + choices["reaction_time"]) / rec.bin_width + 1e-6) * rec.bin_width
-    return choices, np.c_[choices["time"] + MATRIX_DELAY, ends]
+    return choices, np.c_[choices["time"] + PREFERENCE_DELAY, ends]
 
 
-def preferences(rec: Recording, phase: str | None = None) -> pd.DataFrame:
-    """D1 minus D2 matrix, centred over the actions on offer: a row per offer, a column per action."""
+def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
+    """How much the animal prefers each action before it chooses: the go less the no-go population's rate.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        phase: Only this phase's trials; by default, all.
+
+    Returns:
+        Standard rewards, with a row per offer, as in the recording's `choices`, and a column per action.
+        Each row is centred over the actions on offer, and the others are NaN.
+    """
+    rec = recording_of(rec)
     choices, edges = _offers(rec, phase)
     menus = {menu: json.loads(menu) for menu in choices["offered"].unique()}
-    found = pd.DataFrame(index=choices.index)
-    for action in dict.fromkeys(action for menu in menus.values() for action in menu):
-        difference = rates(rec, "matrix_d1", edges, action) - rates(rec, "matrix_d2", edges, action)
-        offered = choices["offered"].isin([menu for menu, actions in menus.items() if action in actions])
-        found[action] = np.where(offered, difference[:, 0], np.nan)
-    return found.sub(found.mean(axis=1), axis=0) / rec.provenance["readout"]["advantage"]
+    found = pd.DataFrame(np.nan, index=choices.index, columns=offered(choices))
+    for action in found:
+        go, no_go = rec.population_for("go"), rec.roles.no_go
+        if np.isnan(rec.gains.advantage):  # they may then lack a channel per action
+            break
+        difference = rates(rec, go, edges, action) - (rates(rec, no_go, edges, action) if no_go else 0)
+        on_offer = choices["offered"].isin([menu for menu, actions in menus.items() if action in actions])
+        found[action] = np.where(on_offer, difference[:, 0], np.nan)
+    return found.sub(found.mean(axis=1), axis=0) / rec.gains.advantage
 
 
 def _state_means(values: pd.DataFrame, states: pd.Series, seconds: pd.Series, last: int) -> pd.DataFrame:
-    """Means over each state's last visits, weighted by time, as short ones end on lucky spikes."""
+    """Means over each state's last visits, weighted by time, because a short one ends on a chance burst."""
     recent = states.groupby(states).tail(last).index
     weights = values.loc[recent].notna().mul(seconds[recent].clip(lower=0), axis=0)
     sums, total = (
@@ -64,31 +105,63 @@ def _state_means(values: pd.DataFrame, states: pd.Series, seconds: pd.Series, la
     return sums / total.where(total > 0)
 
 
-def state_values(rec: Recording, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
-    """Each state's `value` over its last visits, and its number of `visits` in all."""
+def state_values(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
+    """The value that the animal has learnt for each state.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        last: How many of each state's latest visits to average over.
+        phase: Only this phase's trials; by default, all.
+
+    Returns:
+        A row per state, with its `value` in standard rewards and its number of `visits` in all.
+
+    Example:
+        `state_values(tg.run(tg.doya2002(), tg.task("gridworld")))`
+    """
     each = visits(rec, phase)
     means = _state_means(each[["value"]], each["state"], each["seconds"], last)
     return means.assign(visits=each.groupby("state").size())
 
 
-def state_preferences(rec: Recording, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
+def state_preferences(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
     """`preferences` over each state's last choices: a row per state, a column per action."""
+    rec = recording_of(rec)
     choices, edges = _offers(rec, phase)
     seconds = pd.Series(np.diff(edges)[:, 0], index=choices.index)
     return _state_means(preferences(rec, phase), choices["state"], seconds, last)
 
 
-def action_values(rec: Recording, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
-    """Q per state and action: V plus the preference, shifted so that the actions as chosen average to V."""
-    liking = state_preferences(rec, last, phase)
+def action_values(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
+    """Q: V plus each action's preference, shifted so that the actions, as often as chosen, average to V.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        last: How many of each state's latest visits to average over.
+        phase: Only this phase's trials; by default, all.
+
+    Returns:
+        Standard rewards, with a row per state and a column per action.
+    """
+    rec = recording_of(rec)
+    preference = state_preferences(rec, last, phase)
     recent = _offers(rec, phase)[0].groupby("state").tail(last)
-    chosen = pd.crosstab(recent["state"], recent["action"]).reindex_like(liking).fillna(0)
-    mix = chosen.div(chosen.sum(axis=1), axis=0)
-    values = state_values(rec, last, phase)["value"].reindex(liking.index)
-    return liking.add(values - (liking * mix).sum(axis=1), axis=0)
+    chosen = pd.crosstab(recent["state"], recent["action"]).reindex_like(preference).fillna(0)
+    policy = chosen.div(chosen.sum(axis=1), axis=0)
+    values = state_values(rec, last, phase)["value"].reindex(preference.index)
+    return preference.add(values - (preference * policy).sum(axis=1), axis=0)
 
 
-def greedy_policy(rec: Recording, last: int = LAST, phase: str | None = None) -> dict[str, str]:
-    """The action that the matrix prefers in each state where it could be read."""
-    liking = state_preferences(rec, last, phase).dropna(how="all")
-    return {state: row.idxmax() for state, row in liking.iterrows()}
+def greedy_policy(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> dict[str, str]:
+    """The action that the animal prefers in each state.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        last: How many of each state's latest choices to average over.
+        phase: Only this phase's trials; by default, all.
+
+    Returns:
+        The action's name by the state's, for each state in which a preference could be read.
+    """
+    preference = state_preferences(rec, last, phase).dropna(how="all")
+    return {state: row.idxmax() for state, row in preference.iterrows()}

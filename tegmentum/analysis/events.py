@@ -8,18 +8,32 @@ from numpy.typing import ArrayLike
 
 from tegmentum.errors import unknown
 from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
-_RECORDED = ("cue", "cue_off", "state", "outcome", "omission", "window", "window_off")
+_RECORDED = ("cue", "cue_off", "context", "state", "outcome", "omission", "window", "window_off")
 KINDS = (*_RECORDED, "reward", "punishment", "offer", "choice", "start", "end")
 
 
 def select(
-    rec: Recording, kind: str, name: str | None = None, phase: str | None = None, type: str | None = None
+    rec: RecordingLike, kind: str, name: str | None = None, phase: str | None = None, type: str | None = None
 ) -> pd.DataFrame:
-    """The events of one kind in finished trials: time, trial, name, amount, phase and type.
+    """The events of one kind in finished trials.
 
-    A reward or punishment is an outcome of that sign. An offer has its state's name, a choice its action's.
+    Args:
+        rec: A result, a recording or a run's folder.
+        kind: `start`, `end`, `cue`, `cue_off`, `context`, `state`, `offer`, `choice`, `outcome`,
+            `omission`, `window` or `window_off`; or `reward` or `punishment`, for outcomes of that sign.
+        name: Only events of this name. An offer has its state's name, and a choice its action's.
+        phase: Only events in this phase.
+        type: Only events in trials of this type.
+
+    Returns:
+        A row per event, in order of time: `time`, `trial`, `name`, `amount`, `phase` and `type`.
+
+    Example:
+        `select(run, "cue", "tone", phase="test")`
     """
+    rec = recording_of(rec)
     found = _of_kind(rec, kind).reindex(columns=["time", "trial", "name", "amount"])
     found = found.join(rec.trials[["phase", "type"]], on="trial", how="inner")
     for column, wanted, source in (
@@ -37,19 +51,22 @@ def select(
 
 
 def event_times(
-    rec: Recording, kind: str, name: str | None = None, phase: str | None = None, type: str | None = None
+    rec: RecordingLike, kind: str, name: str | None = None, phase: str | None = None, type: str | None = None
 ) -> np.ndarray:
-    """The times of the events that `select` finds."""
+    """The times of the events that `select` finds with the same arguments, in seconds since the run began.
+
+    Example:
+        `event_times(run, "reward", phase="test")`
+    """
     return select(rec, kind, name, phase, type)["time"].to_numpy()
 
 
 def per_trial(rec: Recording, kind: str) -> pd.DataFrame:
     """The time and amount of each trial's largest event of a kind, or its first; NaN if it has none."""
-    found = _of_kind(rec, kind).reindex(columns=["trial", "time", "amount"]).to_numpy(float)
-    _, times, amounts = found.T
-    found = found[np.lexsort((times, -abs(amounts)))]
-    trials, firsts = np.unique(found[:, 0].astype(int), return_index=True)
-    return pd.DataFrame(found[firsts, 1:], trials, ["time", "amount"]).reindex(rec.trials.index)
+    found = _of_kind(rec, kind).reindex(columns=["trial", "time", "amount"])
+    ranked = found.assign(size=found["amount"].abs()).sort_values(["size", "time"], ascending=[False, True])
+    chosen = ranked.drop_duplicates("trial").set_index("trial")
+    return chosen[["time", "amount"]].astype(float).reindex(rec.trials.index)
 
 
 def trial_of(rec: Recording, times: ArrayLike) -> np.ndarray:

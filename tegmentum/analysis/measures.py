@@ -9,7 +9,10 @@ import pandas as pd
 from tegmentum.analysis.conditioning import classic_trials
 from tegmentum.analysis.events import offered, per_trial, select
 from tegmentum.analysis.spikes import baseline, isi_cv, response, resting_rate
+from tegmentum.analysis.td_error import error
+from tegmentum.analysis.working_range import warnings_by_cause
 from tegmentum.recording.recording import Recording, blocks
+from tegmentum.recording.source import RecordingLike, recording_of
 
 EVENTS = ("cue", "outcome", "omission")
 HEADLINES = (
@@ -22,21 +25,33 @@ HEADLINES = (
     "reaction_time",
     "no_selection",
 )
+"""The measures that are printed and drawn by default, where a run has them."""
 
 Measures = Iterator[tuple[str, float]]
 
 
-def trial_table(rec: Recording) -> pd.DataFrame:
-    """The trials, with the SNc's baseline and its responses to the cue, outcome and omission, in Hz.
+def trial_table(rec: RecordingLike) -> pd.DataFrame:
+    """The table in `trials.csv`. Of several cues the first counts, and of several outcomes the largest.
 
-    Of several cues the first counts, and of several outcomes the largest. With states, there are `steps`.
-    With choices: the first `action`, the numbers of `choices` and `no_selection`, the mean `reaction_time`.
+    Args:
+        rec: A result, a recording or a run's folder.
+
+    Returns:
+        A row per trial. Beside the recording's columns it has the `baseline` of the error's population and
+        its `cue_response`, `outcome_response` and `omission_response` in Hz; and `cue_error`,
+        `outcome_error` and `omission_error` in standard rewards. With states, there are `steps`. With
+        choices: the first `action`, the numbers of `choices` and `no_selection`, the mean `reaction_time`.
+
+    Example:
+        `trial_table(run).groupby(["phase", "type"])["cue_error"].mean()`
     """
+    rec = recording_of(rec)
     table = rec.trials.rename_axis("trial")
-    if "snc" in rec.populations:
+    if rec.roles.error:
         table["baseline"] = baseline(rec)
-        sizes = response(rec, [per_trial(rec, event)["time"] for event in EVENTS])
-        table[[f"{event}_response" for event in EVENTS]] = sizes.T
+        times = [per_trial(rec, event)["time"] for event in EVENTS]
+        table[[f"{event}_response" for event in EVENTS]] = response(rec, times).T
+        table[[f"{event}_error" for event in EVENTS]] = error(rec, times).T
     if len(states := select(rec, "state")):
         table["steps"] = states.groupby("trial").size().reindex(table.index, fill_value=0)
     if len(choices := _choices(rec)):
@@ -54,8 +69,16 @@ def _choices(rec: Recording) -> pd.DataFrame:
     return choices.assign(no_selection=none, reaction_time=choices["reaction_time"].mask(none))
 
 
-def summary(rec: Recording) -> dict[str, float]:
-    """A run's measures by name, as docs/recording.md lists them. One that is undefined is left out."""
+def summary(rec: RecordingLike) -> dict[str, float]:
+    """The measures in `summary.json`, as the manual's page on recordings lists them.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+
+    Returns:
+        Each measure by name. One that is undefined for this run is left out.
+    """
+    rec = recording_of(rec)
     return summarise(rec, trial_table(rec))
 
 
@@ -63,8 +86,8 @@ def summarise(rec: Recording, table: pd.DataFrame) -> dict[str, float]:
     """The `summary`, for a caller that has the `trial_table` already."""
     found = {"trials": len(table), "duration": rec.duration, "complete": int(rec.complete)}
     found |= {f"rest.{population}": resting_rate(rec, population) for population in rec.populations}
-    if "snc" in rec.populations:
-        found |= {"isi_cv.snc": isi_cv(rec), **dict(_dopamine(rec, table))}
+    if rec.roles.error:
+        found |= {f"isi_cv.{rec.roles.error}": isi_cv(rec), **dict(_dopamine(rec, table))}
     choices = _choices(rec)
     found |= _behaviour(table, choices)
     for phase, trials in table.groupby("phase", sort=False):
@@ -73,6 +96,7 @@ def summarise(rec: Recording, table: pd.DataFrame) -> dict[str, float]:
     if rows := rec.levels.shape[0]:
         totals = np.sum([rec.levels[block].sum(axis=0, dtype=float) for block in blocks(rec.levels)], axis=0)
         found |= {f"level.{name}": total / rows for name, total in zip(rec.modulators, totals, strict=True)}
+    found |= {f"warning.{cause}": 1 for cause in warnings_by_cause(rec)}
     return {name: np.asarray(value).item() for name, value in found.items() if math.isfinite(value)}
 
 

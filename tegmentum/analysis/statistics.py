@@ -7,20 +7,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import special, stats
 
 from tegmentum.analysis.measures import summary
 from tegmentum.errors import InputError, unknown
-from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
 
-class Effect(NamedTuple):
-    """Treated minus control. What too few pairs cannot tell is NaN."""
+class PairedEffect(NamedTuple):
+    """Treated minus control. Whatever there are too few pairs to estimate is NaN."""
 
     pairs: int
     difference: float
     low: float
     high: float
+    """With `low`, the ends of the difference's confidence interval."""
     size: float
     """Cohen's dz: the mean difference over the differences' standard deviation."""
     size_low: float
@@ -32,33 +33,44 @@ class Effect(NamedTuple):
 def mean_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
     """The mean over the first axis, and half the width of its t interval. NaN is a missing value."""
     frame = pd.DataFrame(np.asarray(values, float))
-    half = frame.sem() * special.stdtrit(frame.count() - 1, (1 + confidence) / 2)
+    half = frame.sem() * stats.t.ppf((1 + confidence) / 2, frame.count() - 1)
     return frame.mean().to_numpy(), half.to_numpy()
 
 
-def paired_effect(control: ArrayLike, treated: ArrayLike, confidence: float = 0.95) -> Effect:
-    """The effect on one measure, given a value per seed in the same order. Pairs with a NaN are dropped."""
+def paired_effect(control: ArrayLike, treated: ArrayLike, confidence: float = 0.95) -> PairedEffect:
+    """A treatment's effect on one measure. Pairs with a NaN are dropped.
+
+    Args:
+        control: The measure in each control run.
+        treated: The measure in each treated run, with the seeds in the same order.
+        confidence: Of the intervals.
+
+    Returns:
+        The mean difference and the effect size, each with its interval, and the paired t test's p.
+    """
     if np.shape(control) != np.shape(treated):
         raise InputError(f"cannot pair {np.size(control)} control runs with {np.size(treated)} treated ones")
     if not 0 < confidence < 1:
         raise InputError(f"confidence must be between 0 and 1, not {confidence}")
-    differences = pd.Series(np.asarray(treated, float) - np.asarray(control, float)).dropna()
-    pairs, spread = len(differences), differences.std()
-    mean, half = (part.item() for part in mean_interval(differences, confidence))
-    if not spread > 1e-12 * abs(mean):  # one pair, or differences that are equal but for rounding
-        return Effect(pairs, mean, mean - half, mean + half, math.nan, math.nan, math.nan, math.nan)
-    t = mean / spread * math.sqrt(pairs)
-    low, high = special.nctdtrinc(pairs - 1, [(1 + confidence) / 2, (1 - confidence) / 2], t)
-    size, size_low, size_high = (float(each / math.sqrt(pairs)) for each in (t, low, high))
-    p = float(2 * special.stdtr(pairs - 1, -abs(t)))
-    return Effect(pairs, mean, mean - half, mean + half, size, size_low, size_high, p)
+    control, treated = np.asarray(control, float), np.asarray(treated, float)
+    differences = pd.Series(treated - control).dropna()
+    pairs, mean = len(differences), float(differences.mean())
+    if not differences.std() > 1e-12 * abs(mean):  # one pair, or differences that are equal but for rounding
+        end = mean if pairs > 1 else math.nan
+        return PairedEffect(pairs, mean, end, end, math.nan, math.nan, math.nan, math.nan)
+    test = stats.ttest_rel(treated, control, nan_policy="omit")
+    low, high = map(float, test.confidence_interval(confidence))
+    # Cohen's dz is t over the root of the number of pairs, and its interval is that of a noncentral t.
+    t_ends = special.nctdtrinc(test.df, [(1 + confidence) / 2, (1 - confidence) / 2], test.statistic)
+    size, size_low, size_high = (float(t / math.sqrt(pairs)) for t in (test.statistic, *t_ends))
+    return PairedEffect(pairs, mean, low, high, size, size_low, size_high, float(test.pvalue))
 
 
-def by_seed(recordings: Iterable[Recording]) -> pd.DataFrame:
-    """The `summary` of each run, a row per seed."""
-    recordings = list(recordings)
-    seeds = pd.Index([rec.provenance["seed"] for rec in recordings], name="seed")
-    return pd.DataFrame([summary(rec) for rec in recordings], index=seeds)
+def by_seed(recordings: Iterable[RecordingLike]) -> pd.DataFrame:
+    """The `summary` of each of several results, recordings or runs' folders, with a row per seed."""
+    runs = [recording_of(run) for run in recordings]
+    seeds = pd.Index([rec.provenance["seed"] for rec in runs], name="seed")
+    return pd.DataFrame([summary(rec) for rec in runs], index=seeds)
 
 
 def effects(
@@ -67,9 +79,19 @@ def effects(
     measures: Sequence[str] | None = None,
     confidence: float = 0.95,
 ) -> pd.DataFrame:
-    """An `Effect` per measure, from two tables with a row per seed, such as `by_seed` makes.
+    """A treatment's effect on each measure.
 
-    Rows are paired by their index or, as in a sweep's results, by a column named seed.
+    Args:
+        control: A row per seed and a column per measure, as `by_seed` makes.
+        treated: The same. Rows are paired by their index or, as in a sweep's results, by a column `seed`.
+        measures: By default, every measure that both have.
+        confidence: Of the intervals.
+
+    Returns:
+        A row per measure, with the fields of `PairedEffect`.
+
+    Example:
+        `effects(by_seed(intact_runs), by_seed(lesioned_runs), ["cue_response"])`
     """
     control, treated = (runs.set_index("seed") if "seed" in runs else runs for runs in (control, treated))
     if not (control.index.is_unique and treated.index.is_unique):
@@ -82,4 +104,4 @@ def effects(
         if name not in control:
             raise unknown("measure", name, control.columns)
     rows = [paired_effect(control[name], treated[name], confidence) for name in names]
-    return pd.DataFrame(rows, index=pd.Index(names, name="measure"), columns=Effect._fields)
+    return pd.DataFrame(rows, index=pd.Index(names, name="measure"), columns=PairedEffect._fields)

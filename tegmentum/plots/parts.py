@@ -11,7 +11,7 @@ from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from tegmentum.analysis.events import phase_blocks
-from tegmentum.errors import InputError
+from tegmentum.errors import Missing
 from tegmentum.plots.style import GREY, INK, PALE, figure_of, short
 from tegmentum.recording import Recording
 
@@ -21,14 +21,8 @@ MOST_VECTORS = 5000
 """More ticks or dots than this go in an SVG as an image, which is smaller but slow to make."""
 
 
-class Missing(InputError):
-    """A figure does not suit a recording."""
-
-    def __str__(self) -> str:
-        return f"cannot draw this figure: the recording has no {self.args[0]}"
-
-
 def need(something: Sized, what: str) -> None:
+    """Refuse to draw a figure if `something` is empty. A run's report then leaves the figure out."""
     if not len(something):
         raise Missing(what)
 
@@ -143,19 +137,19 @@ def _label_top(ax: Axes, marks: Sequence[Mark]) -> None:
 
 def mark_phases(ax: Axes, rec: Recording, seconds: bool = False, label: bool = True) -> None:
     """Shade every other phase, on an axis of trials counted from 1 or of seconds, and set its limits."""
-    blocks = phase_blocks(rec)
+    stretches = phase_blocks(rec)
     edges = (
-        np.r_[blocks["start_time"], rec.duration]
+        np.r_[stretches["start_time"], rec.duration]
         if seconds
-        else np.r_[blocks["first"], len(rec.trials)] + 0.5
+        else np.r_[stretches["first"], len(rec.trials)] + 0.5
     )
     ax.set_xlim(0 if seconds else 0.5, max(edges[-1], 1))
     if not seconds:
         ax.locator_params("x", integer=True, min_n_ticks=1)
-    if len(blocks) > 1:
+    if len(stretches) > 1:
         spans = np.c_[edges[:-1], np.diff(edges)]
         ax.broken_barh(
             spans[1::2].tolist(), (0, 1), transform=ax.get_xaxis_transform(), color=PALE, lw=0, zorder=0
         )
         if label:
-            _label_top(ax, list(zip(spans @ [1, 0.5], blocks["phase"], strict=True)))
+            _label_top(ax, list(zip(spans @ [1, 0.5], stretches["phase"], strict=True)))

@@ -6,11 +6,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from tegmentum.errors import unknown
+from tegmentum.errors import Missing, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,16 +83,58 @@ def blocks(array: Array, start: int = 0, stop: int | None = None) -> Iterator[sl
 
 
 def block_rows(array: Array) -> int:
-    """A power of two, so that a file's chunks can divide it."""
+    """Rows that hold about 2**18 numbers. It is a power of two, so that a file's chunks can divide it."""
     return max(256, 2**18 >> (math.prod(array.shape[1:]) - 1).bit_length())
+
+
+class Roles(NamedTuple):
+    """The population that carries each signal, or None if the circuit has none."""
+
+    error: str | None = None
+    """The TD error, as spikes above or below the resting rate."""
+    negative_error: str | None = None
+    """Its spikes above rest are subtracted from the error's, spike for spike per cell."""
+    value: str | None = None
+    """V, as its appetitive channel's rate less its aversive one's."""
+    go: str | None = None
+    """The evidence for each action."""
+    no_go: str | None = None
+    """The evidence against each action."""
+
+
+class Gains(NamedTuple):
+    """The activity that stands for one standard reward, or NaN where it could not be measured."""
+
+    value: float
+    """Hz between the value population's two channels."""
+    error: float
+    """Spikes of each cell in the error's population."""
+    advantage: float
+    """Hz between the go and no-go populations."""
+
+
+_FORMAT_1_ROLES = {"error": "snc", "value": "patch", "go": "matrix_d1", "no_go": "matrix_d2"}
+"""For recordings from before circuits named their roles."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
-    """Everything measured in one run."""
+    """Everything measured in one run. `tegmentum.analysis` turns it into rates, responses and values.
+
+    Its large arrays stay on disk, and slicing one reads it.
+
+    Example:
+        ```python
+        rec = tg.run(tg.doya2002(), tg.task("conditioning")).recording
+        first_cell = rec.units_of(rec.roles.error)[0]
+        rec.spikes(first_cell)
+        ```
+    """
 
     dt: float
+    """The time step, in seconds."""
     bin_width: float
+    """Of `counts` and `levels`, in seconds."""
     units: pd.DataFrame
     """The cells whose spikes were kept: population, channel, cell (its index in the channel)."""
     spike_times: Array
@@ -104,17 +146,22 @@ class Recording:
     counts: Array
     """Spikes per bin and channel, over all the channel's cells."""
     modulators: tuple[str, ...]
+    """The columns of `levels`."""
     levels: Array
     """Level per bin and modulator; 1 is rest."""
     trials: pd.DataFrame
     """start_time, stop_time, phase, type, reward."""
     events: pd.DataFrame
-    """time, trial, kind (cue, cue_off, state, outcome, omission, window, window_off), name, amount."""
+    """time, trial, kind, name, amount (in standard rewards).
+
+    The kinds are cue, cue_off, context, state, outcome, omission, window and window_off.
+    """
     choices: pd.DataFrame
     """time (of the offer), trial, state, offered (a JSON list), action ("" for none), reaction_time."""
     pathways: pd.DataFrame
     """The columns of `weights`: projection, source (channel), target (channel)."""
     weight_times: np.ndarray
+    """When each row of `weights` was sampled."""
     weights: Array
     """Mean weight per sample and pathway."""
     probes: pd.DataFrame
@@ -128,15 +175,43 @@ class Recording:
 
     @property
     def duration(self) -> float:
+        """In seconds."""
         return self.counts.shape[0] * self.bin_width
 
     @property
     def populations(self) -> list[str]:
+        """The names of those that have cells."""
         return list(self.channels["population"].unique())
 
     @property
     def phases(self) -> list[str]:
+        """The names of those that have a finished trial."""
         return list(self.trials["phase"].unique())
+
+    @property
+    def roles(self) -> Roles:
+        """Which population carries the error, the value and the preferences, as the circuit named them."""
+        named, present = self.provenance.get("circuit", {}).get("roles", _FORMAT_1_ROLES), self.populations
+        return Roles(**{role: named[role] for role in Roles._fields if named.get(role) in present})
+
+    @property
+    def gains(self) -> Gains:
+        """How much activity stands for one standard reward."""
+        measured = self.provenance.get("readout", {})
+        return Gains(*(measured.get(name) or math.nan for name in Gains._fields))
+
+    def population_for(self, role: str) -> str:
+        """The population that has one of the `roles`. It is an error if none has."""
+        if (population := getattr(self.roles, role)) is None:
+            raise Missing(f"population with the role {role!r}")
+        return population
+
+    def parameter(self, part: str, name: str) -> float:
+        """A population's or projection's parameter, in the unit that the circuit gave; NaN if it has none."""
+        circuit = self.provenance.get("circuit", {})
+        parts = circuit.get("populations", {}) | circuit.get("projections", {})
+        value = parts.get(part, {}).get("parameters", {}).get(name, {}).get("value")
+        return value if isinstance(value, int | float) else math.nan
 
     def spikes(self, unit: int) -> np.ndarray:
         """The spike times of one row of `units`."""
@@ -158,7 +233,7 @@ class Recording:
         return found
 
     def level(self, modulator: str) -> np.ndarray:
-        """A modulator's level in each bin."""
+        """A modulator's level in each bin. `analysis.levels` gives the levels with their times."""
         if modulator not in self.modulators:
             raise unknown("modulator", modulator, self.modulators)
         return self.levels[:, self.modulators.index(modulator)]
