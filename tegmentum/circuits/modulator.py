@@ -1,5 +1,7 @@
 """Neuromodulators: concentrations that a nucleus's spikes raise and that clear with time."""
 
+from typing import Self
+
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, positive, time_constant
 from tegmentum.schema import Prose
 
@@ -38,6 +40,17 @@ class Modulator(Part):
     @property
     def equations(self) -> str:
         return _EQUATIONS.replace("X", self.name)
+
+    @property
+    def receptors(self) -> list[str]:
+        """The kinds of receptor that a drug can block."""
+        return [name for name in self.parameters if name not in _PARAMETERS]
+
+    def untreated(self) -> Self:
+        """The modulator with no clamp, and with normal values of all that drugs change."""
+        normal = {name: _PARAMETERS[name] for name in ("clamp", "release", "reuptake", "tonic", "phasic")}
+        unblocked = self._with(dict.fromkeys(self.receptors, 1))
+        return self.model_copy(update={"parameters": unblocked.parameters | normal})
 
 
 def modulator(

@@ -38,7 +38,8 @@ class Activity(NamedTuple):
 class Simulation:
     """Use it in a ``with`` block. A brain that has never run first has its resting rates measured."""
 
-    def __init__(self, brain: Brain, seed: int = 0) -> None:
+    def __init__(self, brain: Brain, seed: int = 0, binary_of: Brain | None = None) -> None:
+        """`binary_of` is a brain of the same circuit with other channels, whose binary this one shares."""
         self.dt = brain.circuit["dt"]
         self.bin_steps = round(BIN_WIDTH / self.dt)
         self.step = 0
@@ -47,6 +48,9 @@ class Simulation:
         """The columns of the counts."""
         self._column = {key: k for k, key in enumerate(self.channels)}
         blueprint = Blueprint(brain, tuned=True)
+        if binary_of:
+            for name, group in Blueprint(binary_of, tuned=True).groups.items():
+                blueprint.groups[name].capacity = max(blueprint.groups[name].capacity, group.capacity)
         folder = compiled(blueprint)
         self.wiring = Wiring(brain, blueprint, seed)
         rooms = {name: group.capacity for name, group in blueprint.groups.items() if name != TISSUE}
