@@ -90,6 +90,20 @@ def test_the_serial_compound_moves_the_error_to_the_cue():
     assert error["test", "uncued", "outcome"] == 1
 
 
+@pytest.mark.parametrize("continuous", [False, True])
+def test_value_crosses_trials_only_in_a_continuous_task(continuous):
+    types = {"cue": {"cues": {"name": "tone"}, "duration": 1}, "food": {"outcomes": {"at": 0}, "duration": 1}}
+    phase = {"order": ["cue", "food"], "trials": 100}
+    task = tasks.from_dict({"trial": types, "phase": phase, "iti": 1, "continuous": continuous})
+    played = ref.play(ref.SerialCompound(alpha=0.3), task)
+    assert played.errors.iloc[-1] == pytest.approx(0 if continuous else 1, abs=0.05)
+    endless = tasks.from_dict(
+        {"transitions": {"state": "s", "reward": 1}, "iti": 0, "continuous": continuous}
+    )
+    value = ref.play(ref.TD(alpha=0.5, gamma=0.5), endless).values["s"]
+    assert value == pytest.approx(2 if continuous else 1, abs=0.01)
+
+
 @pytest.mark.parametrize("agent", [ref.TD, ref.QLearning, ref.ActorCritic, ref.SerialCompound])
 @pytest.mark.parametrize("name", ["conditioning", "reversal", "skinner", "gridworld-passive"])
 def test_every_agent_gives_a_recordings_tables(agent, name):

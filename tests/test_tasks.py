@@ -22,6 +22,7 @@ class Puppet:
 
     def __init__(self, script):
         self.time, self.log, self.script = 0.0, [], script
+        self.names = []
 
     def wait(self, seconds):
         assert seconds > 0
@@ -32,6 +33,14 @@ class Puppet:
         action = next(self.script)
         self.time += timeout if action is None else 0.2
         return actions[action] if isinstance(action, int) else action
+
+    def outcome(self, amount, name):
+        self.names.append(name)
+        self.log.append((round(self.time, 6), "outcome", amount))
+
+    def omission(self, amount, name):
+        self.names.append(name)
+        self.log.append((round(self.time, 6), "omission", amount))
 
     def __getattr__(self, call):
         return lambda *values: self.log.append((round(self.time, 6), call, *filter(None, values)))
@@ -62,6 +71,7 @@ def test_builtins_use_their_own_names_and_survive_storage(name):
         assert puppet.log == twin.log
         assert set(puppet.calls("state")) <= set(task.states)
         assert set(puppet.calls("cue")) <= set(task.cues)
+        assert set(puppet.names) <= set(task.outcomes)
 
 
 def test_loading_imports_nothing_slow():
@@ -104,6 +114,96 @@ def test_an_omission_is_due_at_the_usual_time_unless_listed():
     puppets = run({"trial": types, "phase": {"order": order}})
     assert [puppet.type for puppet in puppets] == order
     assert [[t for t, call, _ in p.log if call == "omission"] for p in puppets[3:]] == [[2], [3], []]
+
+
+def test_times_are_drawn_and_events_can_follow_them():
+    tone = {"name": "tone", "at": [0, 1], "duration": {"from": 1, "to": "$longest"}}
+    light = {"name": "light", "after_onset": "tone", "at": {"among": [5, 6], "weights": [3, 1]}}
+    types = {
+        "paid": {"cues": [tone, light], "outcomes": {"after_offset": "tone"}},
+        "probe": {"cues": [tone, light]},
+    }
+    puppets = run({"trial": types, "episodes": 1000, "variables": {"longest": 3}})
+    onset, offset, due, second, _ = np.array([[line[0] for line in puppet.log] for puppet in puppets]).T
+    assert set(onset) == {0, 1}
+    assert np.quantile(offset - onset, [0, 0.25, 0.5, 1]) == pytest.approx([1, 1.5, 2, 3], abs=0.1)
+    assert list(due) == list(offset)
+    assert np.mean(second - onset) == pytest.approx(5.25, abs=0.05)
+    assert {round(puppet.time, 6) for puppet in puppets} == {9.5}
+
+
+@pytest.mark.parametrize(
+    ("iti", "mean", "sd"),
+    [
+        ([3, 5], 4, 0.577),
+        ({"to": 6}, 3, 1.73),
+        ({"among": [3, 5]}, 4, 1),
+        ({"from": 1, "exponential": 2}, 3, 2),
+    ],
+)
+def test_intervals(iti, mean, sd):
+    task, rng = tasks.from_dict({"trial": {"a": {}}, "iti": iti}), np.random.default_rng(0)
+    intervals = [task.interval(rng) for _ in range(4000)]
+    assert (np.mean(intervals), np.std(intervals)) == pytest.approx((mean, sd), rel=0.05)
+
+
+def test_outcomes_have_names():
+    arms = {"a": {"name": "pellet"}, "b": {"amount": -1, "probability": 0}}
+    task = tasks.from_dict({"arms": arms, "episodes": 2})
+    assert task.outcomes == ("pellet", "punishment")
+    assert [puppet.names for puppet in run(task, "a", "b")] == [["pellet"], ["punishment"]]
+    assert tasks.from_dict({"levers": {"press": {"name": "food", "cost": 0.1}}}).outcomes == (
+        "food",
+        "punishment",
+    )
+
+
+def test_similar_cues_share_stimuli():
+    similar = {
+        f"{hz} Hz": {"continuum": "pitch", "place": hz, "spacing": 100} for hz in range(1000, 1500, 50)
+    }
+    similar["card"] = {"features": {"red": 3, "round": 4}}
+    task = tasks.from_dict(
+        {"cue": similar, "trial": {"a": {"cues": [{"name": n} for n in [*similar, "bell"]]}}}
+    )
+    *tones, card, bell = (line[3:] for line in run(task)[0].log if line[1] == "cue")
+    assert (card, bell) == (({"red": 0.6, "round": 0.8},), ())
+    assert tones[0][0] == pytest.approx({"pitch 900": 0.5, "pitch 1000": 0.5**0.5, "pitch 1100": 0.5})
+    assert all(len(tone) <= 4 and sum(x**2 for x in tone.values()) == pytest.approx(1) for (tone,) in tones)
+    overlap = [sum(x * tone.get(name, 0) for name, x in tones[0][0].items()) for (tone,) in tones]
+    assert overlap == sorted(overlap, reverse=True)
+    assert (overlap[2], overlap[6]) == pytest.approx((0.5**0.5, 0))
+    assert set(task.stimuli) == {"bell", "red", "round", *(name for (tone,) in tones for name in tone)}
+
+
+@pytest.mark.parametrize(
+    ("data", "unit"),
+    [
+        *(({"arms": {"a": {"amount": size}, "b": {"amount": 0}}}, 1) for size in (0, 0.1, -2)),
+        *(({"arms": {"a": {"amount": size}, "b": {"amount": 0}}}, abs(size)) for size in (0.01, 5, -100)),
+        ({"arms": {"a": {"amount": 20}, "b": 1}, "reward_unit": 4}, 4),
+        ({"grid": "SG", "step_reward": -1, "legend": {"G": {"reward": 101}}}, 100),
+        ({"grid": "SG", "step_reward": -5, "legend": {"G": {}}}, 50),
+        ({"grid": "SG", "step_reward": -0.04, "legend": {"G": {}}}, 1),
+        ({"gym": "CliffWalking-v1"}, 100),
+        ({"gym": "CartPole-v1"}, 1),
+    ],
+)
+def test_a_task_finds_its_own_scale(data, unit):
+    task = tasks.from_dict(data)
+    assert (task.reward_unit, task.standard_reward) == (data.get("reward_unit"), unit)
+    assert tasks.as_recorded(task.after_training(None, {}).to_dict()).standard_reward == unit
+    assert tasks.as_recorded(data).standard_reward == data.get("reward_unit", 1)
+    assert task.after_training(7, {}).standard_reward == data.get("reward_unit", 7)
+
+
+def test_probes_wait_for_what_an_earlier_task_foretold():
+    training = tasks.load("conditioning", delay=6, amount=20)
+    assert training.foretold == {"tone": [{"delay": 6, "amount": 1, "name": "reward"}]}
+    assert "foretold" not in training.after_training(20, training.foretold).to_dict()
+    probes = tasks.from_dict({"trial": {"probe": {"cues": {"name": "tone", "at": 1}}}, "episodes": 1})
+    [puppet] = run(tasks.as_recorded(probes.after_training(20, training.foretold).to_dict()))
+    assert (puppet.log[-1], puppet.time) == ((7, "omission", 1), 8.5)
 
 
 def test_episodes_go_to_the_phases_that_learn():

@@ -31,6 +31,10 @@ class Animal:
         self._origin = 0
         self._reward = 0.0
         self._state, self._features = "", dict[str, float]()
+        self._context: str | None = None
+        self._cues: dict[str, Mapping[str, float]] = {}
+        """The cues that are on, each with its stimuli and their strengths."""
+        self._continuous = self._interrupted = False
         self._windows: list[Window] = []
         self._timers: list[tuple[int, int, Window, Callable[[], None]]] = []
         self._order = count()
@@ -62,6 +66,8 @@ class Animal:
             self._active = [t for t in self._active if t is not self._phase] + [phase]
             self._phase = phase
             self._apply()
+            if phase.context != self._context:
+                self.context(phase.context)
 
     def play(self, trial: Trial, windows: Sequence[Window]) -> None:
         """Play a trial under the run's `windows` and those of its phase."""
@@ -70,10 +76,13 @@ class Animal:
         drawn = [w for w in (*windows, *trial.phase.window) if self._rng.random() < w.probability]
         self._windows = [w for w in drawn if not w.trials or trial.type in w.trials]
         start, self._reward = self.time, 0.0
+        self._continuous, self._interrupted = trial.continuous, False
         self._trigger("start", "")
         trial.play(self)
-        self._leave_state()
-        self.simulation.sense("end")
+        if not (trial.continuous and self._interrupted):
+            self._leave_state()
+        if not trial.continuous:
+            self.simulation.sense("end")
         self._trigger("end", "")
         self._windows = []
         self.trials.append((start, self.time, trial.phase.name, trial.type, self._reward))
@@ -140,12 +149,20 @@ class Animal:
     def wait(self, seconds: float) -> None:
         self._pass(seconds, self.simulation.run)
 
-    def cue(self, name: str) -> None:
-        self.simulation.sense("cue", name)
+    def context(self, name: str | None) -> None:
+        self._context = name
+        self._mark("context", name or "")
+
+    def cue(self, name: str, features: Mapping[str, float] | None = None) -> None:
+        self._cues[name] = features or {name: 1}
+        for stimulus, strength in self._cues[name].items():
+            self.simulation.sense("cue", stimulus, strength)
         self._mark("cue", name)
 
     def cue_off(self, name: str) -> None:
-        self.simulation.sense("cue_off", name)
+        for stimulus, strength in self._cues.pop(name).items():
+            if not any(stimulus in stimuli for stimuli in self._cues.values()):
+                self.simulation.sense("cue_off", stimulus, strength)
         self._mark("cue_off", name)
 
     def state(self, name: str, features: Mapping[str, float] | None = None) -> None:
@@ -155,13 +172,13 @@ class Animal:
             self.simulation.sense("state", feature, strength)
         self._mark("state", name)
 
-    def outcome(self, amount: float) -> None:
-        self.simulation.sense("outcome", VALENCES[amount < 0], abs(amount))
+    def outcome(self, amount: float, name: str) -> None:
+        self.simulation.sense("outcome", VALENCES[amount < 0], abs(amount), outcome=name)
         self._reward += amount
-        self._mark("outcome", amount=amount)
+        self._mark("outcome", name, amount)
 
-    def omission(self, amount: float) -> None:
-        self._mark("omission", amount=amount)
+    def omission(self, amount: float, name: str) -> None:
+        self._mark("omission", name, amount)
 
     def choose(self, actions: Sequence[str], timeout: float) -> str | None:
         offered = self.time
@@ -179,5 +196,7 @@ class Animal:
         return action
 
     def interrupt(self) -> None:
-        """Plasticity stops until the next trial, so that leaving the last state teaches nothing."""
-        self._switch(self._pause, on=True)
+        self._interrupted = True
+        if not self._continuous:
+            # Plasticity stops until the next trial, so that leaving the last state teaches nothing.
+            self._switch(self._pause, on=True)

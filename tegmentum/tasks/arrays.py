@@ -21,7 +21,7 @@ class MDP:
     probabilities: np.ndarray
     """Per edge."""
     rewards: np.ndarray
-    """Expected reward per state and action, in the circuit's units."""
+    """Expected reward per state and action, in standard rewards."""
     offered: np.ndarray
     """Per state and action, whether it can be taken."""
     start: np.ndarray
@@ -54,7 +54,7 @@ def tabulate(world: World, dynamics: Dynamics) -> MDP:
     edges = np.array([(place[s], actions.index(a), place[branch.next]) for s, a, branch in rows])
     probabilities, amounts = np.array([(branch.probability, branch.reward) for _, _, branch in rows], float).T
     rewards = np.zeros((len(states), len(actions)))
-    np.add.at(rewards, (edges[:, 0], edges[:, 1]), probabilities * amounts / world.reward_unit)
+    np.add.at(rewards, (edges[:, 0], edges[:, 1]), probabilities * amounts / world.standard_reward)
     offered = np.zeros(rewards.shape, bool)
     offered[edges[:, 0], edges[:, 1]] = True
     start = np.array([dynamics.start.get(state, 0.0) for state in states])

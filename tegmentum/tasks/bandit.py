@@ -9,10 +9,10 @@ from pydantic import Field
 from tegmentum.errors import InputError
 from tegmentum.interventions import Share
 from tegmentum.schema import Description
-from tegmentum.tasks.conditioning import Payoff
 from tegmentum.tasks.limits import Name, Seconds
+from tegmentum.tasks.payoff import Payoff
 from tegmentum.tasks.protocol import Subject, act
-from tegmentum.tasks.schedule import Block
+from tegmentum.tasks.schedule import ScheduledPhase
 from tegmentum.tasks.world import END, Branch, Dynamics, Player, World, check_names, phases, unique
 
 
@@ -27,7 +27,7 @@ class Offer(Description):
     """Shared by default, so that what is learned about an arm carries over to new pairings."""
 
 
-class BanditBlock(Block):
+class BanditPhase(ScheduledPhase):
     arms: dict[Name, Share | Arm] = Field(default_factory=dict)
     reverse: bool = False
 
@@ -41,25 +41,25 @@ class Bandit(World):
     trial: Annotated[dict[Name, Offer], Field(min_length=1, max_length=1_000)] = Field(
         default_factory=lambda: {"choice": Offer()}
     )
-    phase: tuple[BanditBlock, ...] = phases()
+    phase: tuple[BanditPhase, ...] = phases()
 
     @cached_property
     def _arms(self) -> list[dict[str, Arm]]:
         """Each phase's arms, every one with its delay."""
-        return [self._phase_arms(block) for block in self.phase]
+        return [self._phase_arms(phase) for phase in self.phase]
 
-    def _phase_arms(self, block: BanditBlock) -> dict[str, Arm]:
+    def _phase_arms(self, phase: BanditPhase) -> dict[str, Arm]:
         if self.arms:
-            check_names("arm", block.arms, list(self.arms))
-        given = self.arms | block.arms
+            check_names("arm", phase.arms, list(self.arms))
+        given = self.arms | phase.arms
         if len(given) < 2:
-            raise InputError(f"phase {block.name!r} needs at least two arms")
-        check_names("trial type", block.mix(self.types), self.types)
-        for type in block.mix(self.types):
+            raise InputError(f"phase {phase.name!r} needs at least two arms")
+        check_names("trial type", phase.mix(self.types), self.types)
+        for type in phase.mix(self.types):
             check_names("arm", self.trial[type].arms, list(given))
         arms = [arm if isinstance(arm, Arm) else Arm(probability=arm) for arm in given.values()]
         arms = [arm.model_copy(update={"delay": self.delay}) if arm.delay is None else arm for arm in arms]
-        return dict(zip(given, reversed(arms) if block.reverse else arms, strict=True))
+        return dict(zip(given, reversed(arms) if phase.reverse else arms, strict=True))
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -75,14 +75,18 @@ class Bandit(World):
         return unique(name for arms in self._arms for name in arms)
 
     @property
+    def payoffs(self) -> list[Payoff]:
+        return [arm for arms in self._arms for arm in arms.values()]
+
+    @property
     def trial_seconds(self) -> float:
         return max(arm.delay or 0 for arms in self._arms for arm in arms.values())
 
     def player(self) -> Player:
         loaded: set[str] = set()
 
-        def play(phase: int, type: str, rng: Random, subject: Subject) -> None:
-            arms, offer = self._arms[phase], self.trial[type]
+        def play(index: int, type: str, rng: Random, subject: Subject) -> None:
+            arms, offer = self._arms[index], self.trial[type]
             offered = unique(offer.arms or arms)
             if not self.baiting:
                 loaded.clear()
@@ -97,17 +101,17 @@ class Bandit(World):
                 subject.wait(arm.delay)
             if name in loaded:
                 loaded.remove(name)
-                self.deliver(subject, arm.draw(rng))
+                self.deliver(subject, arm.draw(rng), arm.name)
             else:
-                subject.omission(arm.mean / self.reward_unit)
+                self.omit(subject, arm.mean, arm.name)
 
         return play
 
-    def dynamics(self, phase: int) -> Dynamics:
-        arms = self._arms[phase]
+    def dynamics(self, index: int) -> Dynamics:
+        arms = self._arms[index]
         moves: dict[str, dict[str, list[Branch]]] = {}
         start: dict[str, float] = {}
-        for type, count in self.phase[phase].mix(self.types).items():
+        for type, count in self.phase[index].mix(self.types).items():
             offer = self.trial[type]
             start[offer.state] = start.get(offer.state, 0) + count
             for name in offer.arms or arms:

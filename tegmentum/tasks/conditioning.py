@@ -1,99 +1,42 @@
-"""Pavlovian conditioning: cues and outcomes at set times, whatever the animal does."""
+"""Pavlovian conditioning: cues and outcomes at their own times, whatever the animal does."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
 from random import Random
-from statistics import fmean
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from tegmentum.errors import InputError
-from tegmentum.interventions import Share
 from tegmentum.schema import Description
-from tegmentum.tasks.limits import Amount, Duration, Name, Seconds, SecondsRange, Size
+from tegmentum.tasks.limits import Name
+from tegmentum.tasks.payoff import Payoff, outcome_name
 from tegmentum.tasks.protocol import Subject
-from tegmentum.tasks.world import Player, World, unique
+from tegmentum.tasks.schedule import ScheduledPhase
+from tegmentum.tasks.trial_type import Cue, Event, Omission, Outcome, TrialType
+from tegmentum.tasks.world import Interval, Player, World, unique
 
 TAIL = 1.5
 """Seconds after the task's latest event, so that an omission has room."""
 
 
-class Cue(Description):
+class Foretold(Description):
+    """An outcome that followed a cue in training."""
+
+    delay: Annotated[float, Field(ge=0)]
+    """Seconds from the cue's onset; the longest, if it varied."""
+    amount: float
+    """In standard rewards."""
     name: Name
-    at: Seconds = 0
-    duration: Duration = 1
-
-    @property
-    def end(self) -> float:
-        return round(self.at + self.duration, 9)  # 0.1 + 0.2 must not fall after an event at 0.3
-
-
-class Payoff(Description):
-    """An amount that may come."""
-
-    amount: Annotated[tuple[Amount, ...], Field(min_length=1)] = (1.0,)
-    """One amount, or several to draw from."""
-    weights: tuple[Size, ...] | None = None
-    sd: Size = 0
-    """Gaussian noise on the amount."""
-    probability: Share = 1
-
-    @model_validator(mode="after")
-    def _check_weights(self) -> Self:
-        if self.weights is not None and (len(self.weights) != len(self.amount) or not any(self.weights)):
-            raise InputError(f"weights needs {len(self.amount)} numbers, one per amount, not all zero")
-        return self
-
-    @property
-    def mean(self) -> float:
-        """The mean amount when it does come."""
-        return fmean(self.amount, self.weights)
-
-    def draw(self, rng: Random) -> float:
-        return rng.gauss(rng.choices(self.amount, self.weights)[0], self.sd)
-
-
-class Outcome(Payoff):
-    at: Seconds
-
-
-class Omission(Description):
-    at: Seconds
-    amount: Amount = 1
-
-
-class TrialType(Description):
-    cues: tuple[Cue, ...] = ()
-    outcomes: tuple[Outcome, ...] = ()
-    omissions: tuple[Omission, ...] | None = None
-    duration: Duration | None = None
-
-    @model_validator(mode="after")
-    def _check_times(self) -> Self:
-        if self.duration is not None and self.duration < self.latest:
-            raise InputError(f"duration {self.duration:g} ends before the event at {self.latest:g} s")
-        for first, second in pairwise(sorted(self.cues, key=lambda cue: (cue.name, cue.at))):
-            if first.name == second.name and second.at < first.end:
-                raise InputError(f"cue {first.name!r} comes on at {second.at:g} s while it is still on")
-        return self
-
-    @property
-    def latest(self) -> float:
-        due = [outcome.at for outcome in self.outcomes] + [omission.at for omission in self.omissions or ()]
-        return max(due + [cue.end for cue in self.cues], default=0)
-
-    @property
-    def onsets(self) -> set[tuple[str, float]]:
-        return {(cue.name, cue.at) for cue in self.cues}
 
 
 class Conditioning(World):
     mark = "trial"
 
-    iti: SecondsRange = (3.0, 5.0)
+    iti: Interval = (3.0, 5.0)
     trial: Annotated[dict[Name, TrialType], Field(min_length=1, max_length=1_000)]
+    foretold: dict[Name, tuple[Foretold, ...]] = Field(default_factory=dict)
+    """What cues foretold in the animal's earlier tasks. It sets only default durations and omissions."""
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -104,55 +47,106 @@ class Conditioning(World):
         return unique(cue.name for trial in self.trial.values() for cue in trial.cues)
 
     @property
+    def payoffs(self) -> list[Payoff]:
+        return [outcome for trial in self.trial.values() for outcome in trial.outcomes]
+
+    @property
     def trial_seconds(self) -> float:
-        return max(trial.duration or self._default_duration for trial in self.trial.values())
+        return max(trial.duration or 0 for trial in self._completed.values())
+
+    def _commonest_first(self, phases: Iterable[ScheduledPhase]) -> dict[str, int]:
+        """Each trial type with how often these phases have it."""
+        counts = Counter[str](dict.fromkeys(self.trial, 0))
+        for phase in phases:
+            counts.update(phase.mix(self.types))
+        return {name: count for name, count in counts.most_common() if name in self.trial}
+
+    def foretells(self) -> dict[str, tuple[Foretold, ...]]:
+        """What follows each cue in the commonest type in which anything does, over the phases that learn."""
+        notes: dict[str, tuple[Foretold, ...]] = {}
+        for name, count in self._commonest_first(phase for phase in self.phase if phase.learning).items():
+            if count:
+                for cue, following in self.trial[name].outcomes_after_cues().items():
+                    notes.setdefault(cue, tuple(self._note(delay, outcome) for delay, outcome in following))
+        return notes
+
+    def _note(self, delay: float, outcome: Outcome) -> Foretold:
+        name = outcome_name(outcome.mean, outcome.name)
+        return Foretold(delay=delay, amount=outcome.mean / self.standard_reward, name=name)
 
     @cached_property
-    def _default_duration(self) -> float:
-        return max(trial.latest for trial in self.trial.values()) + TAIL
+    def _completed(self) -> dict[str, TrialType]:
+        """The trial types with their default omissions and duration filled in."""
+        by_frequency = [self.trial[name] for name in self._commonest_first(self.phase)]
+        omissions = {name: self._omissions(trial, by_frequency) for name, trial in self.trial.items()}
 
-    def _omissions(self, trial: TrialType) -> tuple[Omission, ...]:
-        """Those listed or, for cues alone, what follows the same cues in the commonest such type."""
+        def completed(name: str, duration: float | None) -> TrialType:
+            # Unchecked, because a default omission may fall after the type's own duration.
+            cues, outcomes = self.trial[name].cues, self.trial[name].outcomes
+            return TrialType.model_construct(
+                cues=cues, outcomes=outcomes, omissions=omissions[name], duration=duration
+            )
+
+        latest = [completed(name, None).latest for name in self.trial]
+        expected = [time for trial in self.trial.values() for time, _ in self._expected(trial)]
+        default = max(latest + expected) + TAIL
+        return {name: completed(name, trial.duration or default) for name, trial in self.trial.items()}
+
+    def _omissions(self, trial: TrialType, by_frequency: list[TrialType]) -> tuple[Omission, ...]:
+        """Those listed or, for cues alone, what follows the same cues in this task or did in earlier ones."""
         if trial.omissions is not None or trial.outcomes or not trial.cues:
             return trial.omissions or ()
-        counts = sum((Counter(block.mix(self.types)) for block in self.phase), Counter[str]())
-        twins = [
-            name for name, other in self.trial.items() if other.outcomes and other.onsets == trial.onsets
-        ]
-        due = self.trial[max(twins, key=counts.__getitem__)].outcomes if twins else ()
-        end = trial.duration or self._default_duration
-        return tuple(Omission(at=outcome.at, amount=outcome.mean) for outcome in due if outcome.at <= end)
+        for other in by_frequency:
+            if other.outcomes and other.onsets == trial.onsets:
+                return tuple(_omission_of(outcome) for outcome in other.outcomes)
+        return tuple(self._expected(trial).values())
 
-    def _script(self, trial: TrialType) -> list[tuple[float, str, Cue | Outcome | Omission]]:
-        """Events in order. At a tie an outcome precedes a cue, whose trace it would otherwise end."""
-        script: list[tuple[float, str, Cue | Outcome | Omission]] = [
-            *((cue.end, "off", cue) for cue in trial.cues),
-            *((outcome.at, "due", outcome) for outcome in trial.outcomes),
-            *((omission.at, "due", omission) for omission in self._omissions(trial)),
-            *((cue.at, "on", cue) for cue in trial.cues),
-        ]
-        return sorted(script, key=lambda line: line[0])
+    def _expected(self, trial: TrialType) -> dict[tuple[float, str], Omission]:
+        """What earlier tasks make the animal expect, by time and name, so that two cues can agree."""
+        return {
+            (round(onset + note.delay, 9), note.name): Omission.model_construct(
+                at=note.delay, after_onset=cue, amount=note.amount * self.standard_reward, name=note.name
+            )
+            for cue, onset in trial.latest_onsets().items()
+            for note in self.foretold.get(cue, ())
+        }
+
+    def n_scripts(self, type: str) -> int:
+        return self._without_omissions(type).n_scripts
+
+    def scripts(self, type: str) -> Iterator[tuple[float, list[Event]]]:
+        """Every way in which a type's cues, outcomes and end can be timed, with its probability."""
+        return self._without_omissions(type).scripts()
+
+    def _without_omissions(self, type: str) -> TrialType:
+        trial = self._completed[type]
+        return TrialType.model_construct(cues=trial.cues, outcomes=trial.outcomes, duration=trial.duration)
 
     def player(self) -> Player:
-        scripts = {name: self._script(trial) for name, trial in self.trial.items()}
+        return self._play
 
-        def play(phase: int, type: str, rng: Random, subject: Subject) -> None:
-            start = subject.time
+    def _play(self, index: int, type: str, rng: Random, subject: Subject) -> None:
+        start = subject.time
+        for time, kind, what in self._completed[type].draw_script(rng):
+            if (left := start + time - subject.time) > 1e-9:
+                subject.wait(left)
+            if isinstance(what, Cue) and kind == "cue":
+                self.show(subject, what.name)
+            elif isinstance(what, Cue):
+                subject.cue_off(what.name)
+            elif isinstance(what, Omission):
+                self.omit(subject, what.amount, what.name)
+            elif isinstance(what, Outcome) and rng.random() < what.probability:
+                self.deliver(subject, what.draw(rng), what.name)
+            elif isinstance(what, Outcome):
+                self.omit(subject, what.mean, what.name)
 
-            def wait_until(at: float) -> None:
-                if (left := start + at - subject.time) > 1e-9:
-                    subject.wait(left)
 
-            for at, edge, event in scripts[type]:
-                wait_until(at)
-                if isinstance(event, Cue):
-                    (subject.cue if edge == "on" else subject.cue_off)(event.name)
-                elif isinstance(event, Omission):
-                    subject.omission(event.amount / self.reward_unit)
-                elif rng.random() < event.probability:
-                    self.deliver(subject, event.draw(rng))
-                else:
-                    subject.omission(event.mean / self.reward_unit)
-            wait_until(self.trial[type].duration or self._default_duration)
-
-        return play
+def _omission_of(outcome: Outcome) -> Omission:
+    return Omission.model_construct(
+        at=outcome.at,
+        after_onset=outcome.after_onset,
+        after_offset=outcome.after_offset,
+        amount=outcome.mean,
+        name=outcome.name,
+    )

@@ -4,8 +4,12 @@ from functools import cached_property
 from random import Random
 
 from tegmentum.tasks.limits import Amount, Steps
+from tegmentum.tasks.payoff import Payoff
 from tegmentum.tasks.protocol import Subject, act, cut_short
-from tegmentum.tasks.world import Dynamics, Player, World, unique
+from tegmentum.tasks.world import Dynamics, Player, World, paying, unique
+
+HORIZON_STEPS = 10
+"""About how many steps count toward a value, under the default horizon of 4 s."""
 
 
 class Finite(World):
@@ -13,12 +17,12 @@ class Finite(World):
     step_reward: Amount = 0
     """Paid on every step, also one in which nothing is selected."""
 
-    def dynamics(self, phase: int) -> Dynamics:
+    def dynamics(self, index: int) -> Dynamics:
         raise NotImplementedError
 
     @cached_property
     def _worlds(self) -> list[Dynamics]:
-        return [self.dynamics(phase) for phase in range(len(self.phase))]
+        return [self.dynamics(index) for index in range(len(self.phase))]
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -29,11 +33,20 @@ class Finite(World):
         offers = (offer for world in self._worlds for offer in world.moves.values() if len(offer) > 1)
         return unique(action for offer in offers for action in offer)
 
+    @property
+    def payoffs(self) -> list[Payoff]:
+        rewards = (branch.reward for world in self._worlds for branch in world.branches)
+        return paying([*rewards, self.step_reward])
+
+    @property
+    def accumulated_amount(self) -> float:
+        return abs(self.step_reward) * min(HORIZON_STEPS, self.max_steps)
+
     def player(self) -> Player:
         return self._play
 
-    def _play(self, phase: int, type: str, rng: Random, subject: Subject) -> None:
-        moves, start = self._worlds[phase].moves, self._worlds[phase].start
+    def _play(self, index: int, type: str, rng: Random, subject: Subject) -> None:
+        moves, start = self._worlds[index].moves, self._worlds[index].start
         [state] = rng.choices(list(start), list(start.values()))
         for _ in range(self.max_steps):
             subject.state(state)

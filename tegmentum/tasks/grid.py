@@ -12,7 +12,7 @@ from tegmentum.interventions import Share
 from tegmentum.schema import Description
 from tegmentum.tasks.finite import Finite
 from tegmentum.tasks.limits import MAX_NAMES, Amount, check_limit
-from tegmentum.tasks.schedule import Block
+from tegmentum.tasks.schedule import ScheduledPhase
 from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, phases
 
 WALL, START = "#", "S"
@@ -28,7 +28,7 @@ class Cell(Description):
     terminal: bool = True
 
 
-class GridBlock(Block):
+class GridPhase(ScheduledPhase):
     grid: str = ""
     policy: str | None = None
 
@@ -41,7 +41,7 @@ class Grid(Finite):
     slip: Share = 0
     """The chance that a move goes sideways, half of it to each side."""
     legend: dict[Symbol, Cell] = Field(default_factory=dict)
-    phase: tuple[GridBlock, ...] = phases()
+    phase: tuple[GridPhase, ...] = phases()
 
     @classmethod
     def inline(cls, key: str, value: Any, folder: Path) -> Any:
@@ -49,11 +49,11 @@ class Grid(Finite):
             return read_text(folder / value, max_bytes=1_000_000)
         return value
 
-    def _cells(self, phase: int) -> tuple[Place, dict[Place, Cell], list[Place]]:
+    def _cells(self, index: int) -> tuple[Place, dict[Place, Cell], list[Place]]:
         """The grid's shape, its cells other than walls, and its starts."""
         floor, goal = Cell(terminal=False), Cell(reward=1)
         legend = {".": floor, START: floor, "G": goal, "+": goal, "-": Cell(reward=-1), **self.legend}
-        shape, symbols = _read("grid", self.phase[phase].grid or self.grid, [WALL, *legend])
+        shape, symbols = _read("grid", self.phase[index].grid or self.grid, [WALL, *legend])
         cells = {place: legend[symbol] for place, symbol in symbols.items() if symbol != WALL}
         check_limit("grid cells", len(cells), MAX_NAMES["states"])
         starts = [place for place, cell in cells.items() if symbols[place] == START and not cell.terminal]
@@ -61,8 +61,8 @@ class Grid(Finite):
             raise InputError(f"the grid has no start; mark one with {START}")
         return shape, cells, starts
 
-    def _policy(self, phase: int, shape: Place) -> dict[Place, str]:
-        text = self.phase[phase].policy
+    def _policy(self, index: int, shape: Place) -> dict[Place, str]:
+        text = self.phase[index].policy
         if not (text := self.policy if text is None else text):
             return {}
         own_shape, symbols = _read("policy", text, [*POLICY, *"#.SG+-", *self.legend])
@@ -72,9 +72,9 @@ class Grid(Finite):
             place: POLICY[symbol.upper()] for place, symbol in symbols.items() if symbol.upper() in POLICY
         }
 
-    def dynamics(self, phase: int) -> Dynamics:
-        shape, cells, starts = self._cells(phase)
-        policy = self._policy(phase, shape)
+    def dynamics(self, index: int) -> Dynamics:
+        shape, cells, starts = self._cells(index)
+        policy = self._policy(index, shape)
 
         def move(place: Place, down: int, right: int, probability: float) -> Branch:
             target = place[0] + down, place[1] + right
@@ -101,10 +101,12 @@ class Grid(Finite):
         }
         return Dynamics(moves, {_name(place, shape): 1 / len(starts) for place in starts})
 
-    def layout(self, phase: int) -> Layout:
-        shape, cells, _ = self._cells(phase)
+    def layout(self, index: int) -> Layout:
+        shape, cells, _ = self._cells(index)
         ends = {
-            _name(at, shape): cell.reward / self.reward_unit for at, cell in cells.items() if cell.terminal
+            _name(at, shape): cell.reward / self.standard_reward
+            for at, cell in cells.items()
+            if cell.terminal
         }
         return Layout(shape, {_name(place, shape): place for place in cells}, dict(ARROWS), ends)
 

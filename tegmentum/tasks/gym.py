@@ -13,9 +13,10 @@ from pydantic import Field, JsonValue
 
 from tegmentum.errors import InputError, TegmentumError
 from tegmentum.tasks.limits import MAX_NAMES, Steps, check_limit
+from tegmentum.tasks.payoff import PUNISHMENT, REWARD, Payoff
 from tegmentum.tasks.protocol import Subject, act, cut_short
 from tegmentum.tasks.senses import PLACE_CELLS, Numbered, PlaceCells
-from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, Player, World
+from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, Player, World, paying
 
 PATIENCE = 5
 """Steps in a row without a selection, after which the episode is interrupted."""
@@ -35,7 +36,8 @@ class Survey:
     actions: tuple[str, ...]
     max_steps: int
     dynamics: Dynamics | None
-    layout: Layout | None
+    grid: tuple[tuple[int, int], tuple[str, ...]] | None
+    """If its states lie in a grid: the rows and columns, and the direction of each action."""
 
 
 class Gym(World):
@@ -57,11 +59,30 @@ class Gym(World):
     def actions(self) -> tuple[str, ...]:
         return self._survey.actions
 
-    def dynamics(self, phase: int) -> Dynamics | None:
+    @property
+    def payoffs(self) -> list[Payoff]:
+        dynamics = self._survey.dynamics
+        return paying(branch.reward for branch in dynamics.branches) if dynamics else []
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        return REWARD, PUNISHMENT
+
+    def dynamics(self, index: int) -> Dynamics | None:
         return self._survey.dynamics
 
-    def layout(self, phase: int) -> Layout | None:
-        return self._survey.layout
+    def layout(self, index: int) -> Layout | None:
+        dynamics, grid = self._survey.dynamics, self._survey.grid
+        if dynamics is None or grid is None:
+            return None
+        (rows, columns), moves = grid
+        endings = (branch for branch in dynamics.branches if branch.next not in dynamics.moves)
+        return Layout(
+            shape=(rows, columns),
+            cells={str(state): divmod(state, columns) for state in range(rows * columns)},
+            arrows={str(action): ARROWS[move] for action, move in enumerate(moves)},
+            terminals={branch.next: branch.reward / self.standard_reward for branch in endings},
+        )
 
     def _make(self) -> Any:
         import gymnasium
@@ -85,7 +106,7 @@ class Gym(World):
             max_steps = env.spec.max_episode_steps or DEFAULT_STEPS
             if isinstance(space, Discrete):
                 sense, dynamics = Numbered(_values("states", space)), _toy_dynamics(env.unwrapped, space)
-                return Survey(sense, actions, max_steps, dynamics, self._layout(env.unwrapped, dynamics))
+                return Survey(sense, actions, max_steps, dynamics, _grid(env.unwrapped))
             if isinstance(space, Box) and space.low.size in PLACE_CELLS:
                 return Survey(self._place_cells(space), actions, max_steps, None, None)
         raise InputError(
@@ -106,33 +127,20 @@ class Gym(World):
         check_limit("place cells", prod(counts), MAX_NAMES["states"])
         return PlaceCells(bounds, counts)
 
-    def _layout(self, env: Any, dynamics: Dynamics | None) -> Layout | None:
-        moves = GRID_ACTIONS.get(type(env).__name__)
-        if moves is None or dynamics is None:
-            return None
-        rows, columns = env.desc.shape if hasattr(env, "desc") else env.shape
-        branches = (b for offer in dynamics.moves.values() for results in offer.values() for b in results)
-        return Layout(
-            shape=(rows, columns),
-            cells={str(state): divmod(state, columns) for state in range(rows * columns)},
-            arrows={str(action): ARROWS[move] for action, move in enumerate(moves)},
-            terminals={b.next: b.reward / self.reward_unit for b in branches if b.next not in dynamics.moves},
-        )
-
     def player(self) -> Player:
         env = self._make()
         play = partial(self._episode, env)
         weakref.finalize(play, env.close)
         return play
 
-    def _episode(self, env: Any, phase: int, type: str, rng: Random, subject: Subject) -> None:
+    def _episode(self, env: Any, index: int, type: str, rng: Random, subject: Subject) -> None:
         survey = self._survey
         with self._blame("reset"):
             observation, _ = env.reset(seed=rng.getrandbits(31))
-            sensation = survey.sense(observation)
+            sensed = survey.sense(observation)
         for _ in range(survey.max_steps):
             for _ in range(PATIENCE):
-                subject.state(*sensation)
+                subject.state(*sensed)
                 if (action := act(subject, survey.actions)) is not None:
                     break
             else:
@@ -142,13 +150,13 @@ class Gym(World):
                 if not isfinite(reward := float(reward)):
                     raise InputError(f"the reward is {'NaN' if reward != reward else reward}")
                 if not terminated:
-                    sensation = survey.sense(observation)
+                    sensed = survey.sense(observation)
             self.deliver(subject, reward)
             if terminated:
                 return
             if truncated:
                 break
-        cut_short(subject, *sensation)
+        cut_short(subject, *sensed)
 
     @contextmanager
     def _blame(self, call: str) -> Iterator[None]:
@@ -167,6 +175,13 @@ def _describe(what: str, space: Any) -> str:
 def _values(what: str, space: Any) -> range:
     check_limit(what, space.n, MAX_NAMES[what])
     return range(space.start, space.start + space.n)
+
+
+def _grid(env: Any) -> tuple[tuple[int, int], tuple[str, ...]] | None:
+    moves = GRID_ACTIONS.get(type(env).__name__)
+    if moves is None:
+        return None
+    return env.desc.shape if hasattr(env, "desc") else env.shape, moves
 
 
 def _toy_dynamics(env: Any, space: Any) -> Dynamics | None:

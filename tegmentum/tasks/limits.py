@@ -11,12 +11,18 @@ MAX_STEPS = 100_000
 MAX_SECONDS = 3_600
 MAX_RUN_SECONDS = 10_000_000
 MAX_AMOUNT = 1_000_000
-MAX_NAMES = {"cues": 256, "states": 5_000, "actions": 64}
+MIN_DURATION = 0.001
+MAX_NAMES = {"cues": 256, "stimuli": 256, "states": 5_000, "actions": 64, "outcomes": 64, "contexts": 64}
 
 
 def check_limit(what: str, count: float, limit: int) -> None:
     if count > limit:
         raise InputError(f"{count:,.0f} {what} is over the limit of {limit:,}")
+
+
+def check_weights(weights: tuple[float, ...] | None, count: int, what: str) -> None:
+    if weights is not None and (len(weights) != count or not any(weights)):
+        raise InputError(f"weights needs {count} numbers, one per {what}, not all zero")
 
 
 def _ordered(span: tuple[float, ...]) -> tuple[float, ...]:
@@ -35,7 +41,7 @@ Name = Annotated[
     str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True), AfterValidator(_storable)
 ]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
-Duration = Annotated[float, Field(ge=0.001, le=MAX_SECONDS)]
+Duration = Annotated[float, Field(ge=MIN_DURATION, le=MAX_SECONDS)]
 Amount = Annotated[float, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]
 Size = Annotated[float, Field(ge=0, le=MAX_AMOUNT)]
 Count = Annotated[int, Field(ge=0, le=MAX_TRIALS)]

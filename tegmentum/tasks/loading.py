@@ -45,6 +45,11 @@ def from_dict(data: Mapping[str, Any]) -> Task:
     return _build(plain(data), "task", "task", Path())
 
 
+def as_recorded(data: Mapping[str, Any]) -> Task:
+    """The task of a recording, from its ``provenance["task"]``, with rewards in the units that it had."""
+    return from_dict(data).after_training(reward_unit=1.0, foretold={})  # any other unit is in the data
+
+
 def builtin() -> dict[str, str]:
     """The built-in tasks' names and descriptions."""
     return {name: read_toml(path)["description"] for name, path in _builtin_files().items()}

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from tegmentum.errors import InputError
 from tegmentum.schema import Description
-from tegmentum.tasks.conditioning import Payoff
 from tegmentum.tasks.limits import Duration, Name, PositiveCount, Seconds, Size
+from tegmentum.tasks.payoff import Payoff
 from tegmentum.tasks.protocol import MOVEMENT, TIMEOUT, Subject, cut_short
-from tegmentum.tasks.schedule import Block
-from tegmentum.tasks.world import Player, World, check_names, phases, unique
+from tegmentum.tasks.schedule import ScheduledPhase
+from tegmentum.tasks.world import Player, World, check_names, paying, phases, unique
 
 WAIT, CHAMBER, FEEDER = "wait", "chamber", "feeder"
 
@@ -30,7 +30,7 @@ class Lever(Payoff):
     """Presses count only in trials that show this cue."""
 
 
-class Context(Description):
+class OperantTrial(Description):
     cue: Name | None = None
 
     @property
@@ -38,7 +38,7 @@ class Context(Description):
         return f"{CHAMBER} with {self.cue}" if self.cue else CHAMBER
 
 
-class OperantBlock(Block):
+class OperantPhase(ScheduledPhase):
     levers: dict[Name, Lever] = Field(default_factory=dict)
 
 
@@ -72,27 +72,27 @@ class Operant(World):
     feeding: Seconds = 2
     """Seconds at the feeder after each payment."""
     max_rewards: PositiveCount | None = None
-    trial: Annotated[dict[Name, Context], Field(min_length=1, max_length=1_000)] = Field(
-        default_factory=lambda: {"session": Context()}
+    trial: Annotated[dict[Name, OperantTrial], Field(min_length=1, max_length=1_000)] = Field(
+        default_factory=lambda: {"session": OperantTrial()}
     )
-    phase: tuple[OperantBlock, ...] = phases()
+    phase: tuple[OperantPhase, ...] = phases()
 
     @cached_property
     def _levers(self) -> list[dict[str, Lever]]:
-        return [self._phase_levers(block) for block in self.phase]
+        return [self._phase_levers(phase) for phase in self.phase]
 
-    def _phase_levers(self, block: OperantBlock) -> dict[str, Lever]:
+    def _phase_levers(self, phase: OperantPhase) -> dict[str, Lever]:
         """The task's levers, with the keys that the phase gives in place of theirs."""
         if self.levers:
-            check_names("lever", block.levers, list(self.levers))
+            check_names("lever", phase.levers, list(self.levers))
         levers = dict(self.levers)
-        for name, lever in block.levers.items():
+        for name, lever in phase.levers.items():
             changes = lever.model_dump(exclude_unset=True)
             if "amount" in changes:
                 changes["weights"] = lever.weights
             levers[name] = levers.get(name, lever).model_copy(update=changes)
         if not levers or WAIT in levers:
-            raise InputError(f"phase {block.name!r} needs a lever, and none can be named {WAIT!r}")
+            raise InputError(f"phase {phase.name!r} needs a lever, and none can be named {WAIT!r}")
         check_names("cue", (lever.cue for lever in levers.values() if lever.cue), self.cues)
         return levers
 
@@ -102,15 +102,25 @@ class Operant(World):
 
     @property
     def cues(self) -> tuple[str, ...]:
-        return unique(context.cue for context in self.trial.values() if context.cue)
+        return unique(trial.cue for trial in self.trial.values() if trial.cue)
 
     @property
     def states(self) -> tuple[str, ...]:
-        return unique([*(context.state for context in self.trial.values()), *[FEEDER] * bool(self.feeding)])
+        states = [trial.state for trial in self.trial.values()]
+        if self.feeding:
+            states.append(FEEDER)
+        if self.continuous:
+            states.append(CHAMBER)
+        return unique(states)
 
     @property
     def actions(self) -> tuple[str, ...]:
         return unique([*(name for levers in self._levers for name in levers), WAIT])
+
+    @property
+    def payoffs(self) -> list[Payoff]:
+        levers = [lever for levers in self._levers for lever in levers.values()]
+        return [*levers, *paying(-lever.cost for lever in levers)]
 
     @property
     def trial_seconds(self) -> float:
@@ -119,36 +129,44 @@ class Operant(World):
     def player(self) -> Player:
         schedules = Schedules()
 
-        def play(phase: int, type: str, rng: Random, subject: Subject) -> None:
-            context, start = self.trial[type], subject.time
-            if context.cue:
-                subject.cue(context.cue)
-            self._session(self._levers[phase], context, schedules, rng, subject)
-            if context.cue:
-                subject.cue_off(context.cue)
+        def play(index: int, type: str, rng: Random, subject: Subject) -> None:
+            trial, start = self.trial[type], subject.time
+            if trial.cue:
+                self.show(subject, trial.cue)
+            self._session(self._levers[index], trial, schedules, rng, subject)
+            if trial.cue:
+                subject.cue_off(trial.cue)
             schedules.elapsed += subject.time - start
 
         return play
 
     def _session(
-        self, levers: dict[str, Lever], context: Context, schedules: Schedules, rng: Random, subject: Subject
+        self,
+        levers: dict[str, Lever],
+        trial: OperantTrial,
+        schedules: Schedules,
+        rng: Random,
+        subject: Subject,
     ) -> None:
         start, actions, rewards = subject.time, (*levers, WAIT), 0
         while subject.time - start < self.duration - 1e-9:
-            subject.state(context.state)
+            subject.state(trial.state)
             name = subject.choose(actions, TIMEOUT) or WAIT
             lever = levers.get(name)
             if lever:
                 self.deliver(subject, -lever.cost)
             subject.wait(MOVEMENT)
-            if not lever or lever.cue not in (None, context.cue):
+            if not lever or lever.cue not in (None, trial.cue):
                 continue
             if schedules.press(name, lever, subject.time - start, rng):
-                self.deliver(subject, lever.draw(rng))
+                self.deliver(subject, lever.draw(rng), lever.name)
                 rewards += 1
                 if rewards == self.max_rewards:
+                    if self.continuous:
+                        break
                     return
                 if self.feeding:
                     subject.state(FEEDER)
                     subject.wait(self.feeding)
-        cut_short(subject, context.state)
+        # In a continuous task the animal stays in the chamber between trials.
+        cut_short(subject, CHAMBER if self.continuous else trial.state)

@@ -16,8 +16,15 @@ class Subject(Protocol):
 
     def wait(self, seconds: float) -> None: ...
 
-    def cue(self, name: str) -> None:
-        """A cue comes on."""
+    def context(self, name: str | None) -> None:
+        """The animal is moved to a context, or out of any. It stays there between trials too."""
+
+    def cue(self, name: str, features: Mapping[str, float] | None = None) -> None:
+        """A cue comes on.
+
+        The animal senses `name` itself or, if given, `features`: several of the task's stimuli, with
+        strengths whose squares add up to 1.
+        """
 
     def cue_off(self, name: str) -> None: ...
 
@@ -27,33 +34,38 @@ class Subject(Protocol):
         It senses `name` itself or, if given, `features`: several of the task's states, each from 0 to 1.
         """
 
-    def outcome(self, amount: float) -> None:
-        """A reward or, if negative, a punishment, in standard rewards."""
+    def outcome(self, amount: float, name: str) -> None:
+        """A reward or, if negative, a punishment, in standard rewards. `name` is one of `Task.outcomes`."""
 
-    def omission(self, amount: float) -> None:
+    def omission(self, amount: float, name: str) -> None:
         """An outcome was due and does not come. It is recorded; the animal senses nothing."""
 
     def choose(self, actions: Sequence[str], timeout: float) -> str | None:
         """Offer actions until one is selected, or return None after `timeout` seconds."""
 
     def interrupt(self) -> None:
-        """The episode stops at a time limit, so its end says nothing about the last state's value."""
+        """The episode stops at a time limit, so its end says nothing about the last state's value.
+
+        In a continuous task the animal notices nothing, and stays in that state until the next trial.
+        """
 
 
 class Phase(Treatment):
     """A stretch of trials and what the experimenter does during it."""
 
     name: str
+    context: str | None = None
     window: tuple[Window, ...] = ()
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One trial or episode. The animal senses its end when `play` returns."""
+    """One trial or episode. Unless it is `continuous`, the animal senses its end when `play` returns."""
 
     phase: Phase
     type: str
     play: Callable[[Subject], None]
+    continuous: bool = False
 
 
 TIMEOUT = 1.0

@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 DEFAULT_TRIALS = 100
 
 
-class Block(Phase):
+class ScheduledPhase(Phase):
     """A phase as a file gives it: the treatment, and the trials to run under it."""
 
     name: Name = "training"
+    context: Name | None = None
     trials: Count | CountRange | dict[Name, Count] | None = None
     """A number, a range to draw it from, or a number for each trial type."""
     order: tuple[Name, ...] = ()
@@ -68,12 +69,12 @@ def apportion(total: int, weights: Sequence[int]) -> list[int]:
     return [high - low for low, high in pairwise(edges)]
 
 
-def mean_lengths(blocks: Sequence[Block], episodes: int | None) -> list[int]:
-    """Each block's mean number of trials. Those that learn share `episodes`; tests keep their length."""
-    lengths = [sum(block.span) // 2 for block in blocks]
+def mean_lengths(phases: Sequence[ScheduledPhase], episodes: int | None) -> list[int]:
+    """Each phase's mean number of trials. Those that learn share `episodes`; tests keep their length."""
+    lengths = [sum(phase.span) // 2 for phase in phases]
     if episodes is None:
         return lengths
-    learning = [length * block.learning for length, block in zip(lengths, blocks, strict=True)]
+    learning = [length if phase.learning else 0 for length, phase in zip(lengths, phases, strict=True)]
     weights = learning if any(learning) else lengths
     shares = apportion(episodes, weights)
     return [
@@ -81,9 +82,9 @@ def mean_lengths(blocks: Sequence[Block], episodes: int | None) -> list[int]:
     ]
 
 
-def draw_lengths(blocks: Sequence[Block], means: Sequence[int], rng: Generator) -> list[int]:
-    """Draw each block's length, then trim or pad within the ranges so that the total is known beforehand."""
-    ranges = [block.span[1] - block.span[0] for block in blocks]
+def draw_lengths(phases: Sequence[ScheduledPhase], means: Sequence[int], rng: Generator) -> list[int]:
+    """Draw each phase's length, then trim or pad within the ranges so that the total is known beforehand."""
+    ranges = [phase.span[1] - phase.span[0] for phase in phases]
     low = [max(0, mean - width // 2) for mean, width in zip(means, ranges, strict=True)]
     extra = rng.integers(0, ranges, endpoint=True)
     excess = int(sum(low) + extra.sum() - sum(means))

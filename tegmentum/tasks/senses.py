@@ -7,7 +7,7 @@ from typing import Any
 
 from tegmentum.errors import InputError
 
-Sensation = tuple[str, dict[str, float] | None]
+SensedState = tuple[str, dict[str, float] | None]
 
 PLACE_CELLS = {1: 16, 2: 12, 3: 6, 4: 4, 5: 3, 6: 3}
 """Dimensions to the default number of cells along each."""
@@ -22,7 +22,7 @@ class Numbered:
         self.values = values
         self.names = tuple(map(str, values))
 
-    def __call__(self, observation: Any) -> Sensation:
+    def __call__(self, observation: Any) -> SensedState:
         if int(observation) not in self.values:
             raise InputError(f"the observation {observation} is outside its space")
         return str(int(observation)), None
@@ -36,7 +36,7 @@ class PlaceCells:
         self.cells = {at: "p" + "_".join(map(str, at)) for at in product(*map(range, counts))}
         self.names = tuple(self.cells.values())
 
-    def __call__(self, observation: Any) -> Sensation:
+    def __call__(self, observation: Any) -> SensedState:
         corners: dict[tuple[int, ...], float] = {(): 1.0}
         for value, ((low, high), count) in zip(observation.ravel().tolist(), self.axes, strict=True):
             if value != value:

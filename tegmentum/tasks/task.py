@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,15 +14,20 @@ from tegmentum.errors import InputError
 from tegmentum.files import parse, plain, takes_numbers
 from tegmentum.interventions import Window
 from tegmentum.schema import Description
+from tegmentum.tasks.conditioning import Conditioning
 from tegmentum.tasks.limits import MAX_NAMES, MAX_RUN_SECONDS, MAX_TRIALS, check_limit
 from tegmentum.tasks.protocol import Phase, Trial
 from tegmentum.tasks.schedule import draw_lengths, mean_lengths
-from tegmentum.tasks.world import Layout, World, check_names
+from tegmentum.tasks.timing import Distribution, distribution
+from tegmentum.tasks.trial_type import Event
+from tegmentum.tasks.world import Layout, World, check_names, unique
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
     from tegmentum.tasks.arrays import MDP
+
+MAX_SCRIPTS = 200_000
 
 
 class _Variables(Description):
@@ -53,17 +59,22 @@ class Task:
             check_limit(what, len(getattr(self, what)), limit)
         check_limit("phases", len(world.phase) * world.repeat, 100_000)
         check_limit("trials", self.n_trials, MAX_TRIALS)
-        check_limit("seconds", self.n_trials * (world.iti[-1] + world.trial_seconds), MAX_RUN_SECONDS)
+        longest = distribution(world.iti).longest + world.trial_seconds
+        check_limit("seconds", self.n_trials * longest, MAX_RUN_SECONDS)
         if not self.n_trials:
             raise InputError("the phases have no trials")
-        for block in world.phase:
-            check_names("trial type", block.mix(self.types), self.types)
-            for window in block.window:
+        check_names("cue", world.cue, self.cues)
+        for name in set(self.contexts) & {*self.cues, *self.stimuli, *self.states}:
+            raise InputError(f"{name!r} names both a context and a cue or state; rename one")
+        for phase in world.phase:
+            check_names("trial type", phase.mix(self.types), self.types)
+            for window in phase.window:
                 self.check_window(window)
 
     def check_window(self, window: Window) -> None:
         """Refuse a window that waits for something that this task never does."""
         names = {"cue": self.cues, "state": self.states, "choice": self.actions}
+        names |= dict.fromkeys(["outcome", "omission"], self.outcomes)
         check_names("trial type", window.trials, self.types)
         if window.name is not None:
             check_names(f"{window.event} name", [window.name], names.get(window.event, ()))
@@ -88,9 +99,23 @@ class Task:
         return dict(self._world.variables)
 
     @property
-    def reward_unit(self) -> float:
-        """The amount, in the world's own units, that reaches the animal as 1."""
+    def reward_unit(self) -> float | None:
+        """The task's ``reward_unit``, or None if it gives none."""
         return self._world.reward_unit
+
+    @property
+    def standard_reward(self) -> float:
+        """The amount, in the task's own units, that reaches the animal as 1.
+
+        It is `reward_unit` if that is given. Otherwise it is 1 if the task's largest amount is from 0.1
+        to 2, and that largest amount if not.
+        """
+        return self._world.standard_reward
+
+    @property
+    def continuous(self) -> bool:
+        """Whether trials run into each other, with no boundary that the animal could sense."""
+        return self._world.continuous
 
     @cached_property
     def types(self) -> tuple[str, ...]:
@@ -99,7 +124,30 @@ class Task:
 
     @cached_property
     def cues(self) -> tuple[str, ...]:
+        """The names that events and windows use."""
         return self._world.cues
+
+    @cached_property
+    def stimuli(self) -> tuple[str, ...]:
+        """What the animal senses of the cues: a cue itself, or its features if it has any."""
+        return unique(stimulus for cue in self.cues for stimulus in self._world.features.get(cue, [cue]))
+
+    @cached_property
+    def outcomes(self) -> tuple[str, ...]:
+        """The names of the outcomes. One without a name is ``reward`` or ``punishment``, by its sign."""
+        return self._world.outcomes
+
+    @cached_property
+    def contexts(self) -> tuple[str, ...]:
+        return unique(phase.context for phase in self.phases if phase.context)
+
+    @property
+    def foretold(self) -> dict[str, Any]:
+        """What follows each cue in the phases that learn: a list of ``delay``, ``amount`` and ``name``.
+
+        Amounts are in standard rewards. It is empty for tasks other than conditioning.
+        """
+        return plain(self._world.foretells()) if isinstance(self._world, Conditioning) else {}
 
     @cached_property
     def states(self) -> tuple[str, ...]:
@@ -114,8 +162,10 @@ class Task:
     @cached_property
     def phases(self) -> tuple[Phase, ...]:
         """Each once, however often the list repeats."""
+        fields, everywhere = set(Phase.model_fields), self._world.context
         return tuple(
-            Phase(**block.model_dump(include=set(Phase.model_fields))) for block in self._world.phase
+            Phase(**phase.model_dump(include=fields) | {"context": phase.context or everywhere})
+            for phase in self._world.phase
         )
 
     @cached_property
@@ -128,17 +178,39 @@ class Task:
 
     def trials(self, rng: Generator) -> Iterator[Trial]:
         """One run's trials. Each has its own random stream, so behaviour in one cannot shift the next."""
-        blocks = self._world.phase
+        phases = self._world.phase
         play = self._world.player()
-        for position, length in enumerate(draw_lengths(blocks * self._world.repeat, self._lengths, rng)):
-            index = position % len(blocks)
-            for type in blocks[index].sequence(self.types, length, rng):
+        for position, length in enumerate(draw_lengths(phases * self._world.repeat, self._lengths, rng)):
+            index = position % len(phases)
+            for type in phases[index].sequence(self.types, length, rng):
                 stream = Random(int(rng.integers(2**63)))
-                yield Trial(self.phases[index], type, partial(play, index, type, stream))
+                yield Trial(self.phases[index], type, partial(play, index, type, stream), self.continuous)
 
     def interval(self, rng: Generator) -> float:
         """Seconds between two trials."""
-        return float(rng.uniform(self._world.iti[0], self._world.iti[-1]))
+        iti = self._world.iti
+        if isinstance(iti, Distribution):
+            return iti.quantile(rng.random())
+        return float(rng.uniform(iti[0], iti[-1])) if isinstance(iti, tuple) else iti
+
+    def scripts(self, phase: str) -> list[tuple[float, list[Event]]]:
+        """Every way in which a conditioning trial of a phase can be timed, with its probability.
+
+        Phases that share the name count together. Whether an outcome comes, and its amount, are left open.
+        """
+        world = self._world
+        if not isinstance(world, Conditioning):
+            raise InputError(f"{self.name!r} is a {self.kind} task, not a conditioning task")
+        check_names("phase", [phase], [known.name for known in self.phases])
+        trials: dict[str, float] = dict.fromkeys(self.types, 0)
+        for scheduled, length in zip(world.phase, self._lengths, strict=False):
+            if scheduled.name == phase:
+                mix = Counter(scheduled.mix(self.types))
+                for type, count in (+mix).items():
+                    trials[type] += length * count / mix.total()
+        shares = {type: count / sum(trials.values()) for type, count in trials.items() if count}
+        check_limit("combinations of drawn times", sum(map(world.n_scripts, shares)), MAX_SCRIPTS)
+        return [(shares[type] * chance, script) for type in shares for chance, script in world.scripts(type)]
 
     def mdp(self, phase: Phase | str | int = 0) -> MDP | None:
         """A phase's world as arrays, or None if it is not finite or not known."""
@@ -170,6 +242,29 @@ class Task:
         check_names("task variable", values, [*self.variables, *keys])
         variables = {name: values.pop(name, value) for name, value in self.variables.items()}
         return self._with({**values, "variables": variables})
+
+    def after_training(self, reward_unit: float | None, foretold: Mapping[str, Any]) -> Task:
+        """This task for an animal that has been through others.
+
+        Args:
+            reward_unit: The amount that the animal knows as one standard reward, or None if it knows none.
+                The task's own ``reward_unit`` wins.
+            foretold: The `foretold` of the earlier tasks. Trials without a ``duration`` last until those
+                outcomes were due, and trials of cues alone record their omission.
+
+        Returns:
+            A task whose `to_dict` holds all of this, so that a recording of it can be run again.
+        """
+        task = self
+        unit = self.reward_unit or reward_unit or self.standard_reward
+        if self.reward_unit is None and not unit == self.standard_reward == 1:
+            task = task._with({"reward_unit": unit})
+        if isinstance(task._world, Conditioning):
+            own = task.foretold
+            notes = {cue: foretold[cue] for cue in task.cues if cue in foretold}
+            if news := {cue: note for cue, note in plain(notes).items() if note != own.get(cue)}:
+                task = task._with({"foretold": news | plain(task._world.foretold)})
+        return task
 
     def _with(self, changes: dict[str, Any]) -> Task:
         return self.build(type(self._world), self._data | plain(changes), self._where)

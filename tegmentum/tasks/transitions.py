@@ -11,7 +11,7 @@ from tegmentum.schema import Description
 from tegmentum.tables import read_table
 from tegmentum.tasks.finite import Finite
 from tegmentum.tasks.limits import Amount, Name
-from tegmentum.tasks.schedule import Block
+from tegmentum.tasks.schedule import ScheduledPhase
 from tegmentum.tasks.world import END, Branch, Dynamics, check_names, phases
 
 ROUNDING = 0.0101
@@ -26,7 +26,7 @@ class Transition(Description):
     reward: Amount = 0
 
 
-class TableBlock(Block):
+class TablePhase(ScheduledPhase):
     transitions: tuple[Transition, ...] = ()
     start: Name | tuple[Name, ...] | dict[Name, Share] = ()
 
@@ -37,18 +37,18 @@ class TransitionTable(Finite):
     transitions: tuple[Transition, ...] = ()
     start: Name | tuple[Name, ...] | dict[Name, Share] = ()
     terminal: tuple[Name, ...] = ()
-    phase: tuple[TableBlock, ...] = phases()
+    phase: tuple[TablePhase, ...] = phases()
 
     @classmethod
     def inline(cls, key: str, value: Any, folder: Path) -> Any:
         return _read_rows(folder / value) if key == "transitions" and isinstance(value, str) else value
 
-    def dynamics(self, phase: int) -> Dynamics:
-        block = self.phase[phase]
+    def dynamics(self, index: int) -> Dynamics:
+        phase = self.phase[index]
         terminal = {*self.terminal, END}
-        rows = [row for row in block.transitions or self.transitions if row.state not in terminal]
+        rows = [row for row in phase.transitions or self.transitions if row.state not in terminal]
         if not rows:
-            raise InputError(f"phase {block.name!r} has no transitions")
+            raise InputError(f"phase {phase.name!r} has no transitions")
         moves: dict[str, dict[str, list[Branch]]] = {}
         for row in rows:
             branch = Branch(row.next, row.probability, row.reward + self.step_reward)
@@ -62,10 +62,10 @@ class TransitionTable(Finite):
             for action, branches in offer.items():
                 total = _check_total(f"{action!r} in {state!r}", sum(b.probability for b in branches))
                 offer[action] = [Branch(b.next, b.probability / total, b.reward) for b in branches]
-        return Dynamics(moves, self._start(block, list(moves)))
+        return Dynamics(moves, self._start(phase, list(moves)))
 
-    def _start(self, block: TableBlock, states: list[str]) -> dict[str, float]:
-        start = block.start or self.start or states[0]
+    def _start(self, phase: TablePhase, states: list[str]) -> dict[str, float]:
+        start = phase.start or self.start or states[0]
         if not isinstance(start, dict):
             names = [start] if isinstance(start, str) else start
             start = {name: names.count(name) / len(names) for name in names}

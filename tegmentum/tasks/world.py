@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -10,12 +11,21 @@ from pydantic import Field
 
 from tegmentum.errors import unknown
 from tegmentum.schema import Description
-from tegmentum.tasks.limits import MAX_AMOUNT, Name, PositiveCount, SecondsRange
+from tegmentum.tasks.limits import MAX_AMOUNT, Name, PositiveCount, Seconds, SecondsRange
+from tegmentum.tasks.payoff import Payoff, outcome_name
 from tegmentum.tasks.protocol import Subject
-from tegmentum.tasks.schedule import Block
+from tegmentum.tasks.schedule import ScheduledPhase
+from tegmentum.tasks.similarity import Appearance
+from tegmentum.tasks.timing import Distribution
 
 Player = Callable[[int, str, Random, Subject], None]
 """Plays one trial, given the index of its phase, its type and its own random stream."""
+
+Interval = Seconds | SecondsRange | Distribution
+"""Between trials: a number, a uniform range as ``[lowest, highest]``, or a distribution."""
+
+STANDARD_AMOUNTS = (0.1, 2)
+"""A task whose largest amount lies between these is taken to be written in standard rewards."""
 
 
 class Branch(NamedTuple):
@@ -34,6 +44,10 @@ class Dynamics:
     """State to action to results."""
     start: dict[str, float]
 
+    @property
+    def branches(self) -> list[Branch]:
+        return [branch for offer in self.moves.values() for results in offer.values() for branch in results]
+
 
 END = "(end)"
 """The terminal state of worlds that do not name one."""
@@ -51,7 +65,7 @@ class Layout:
     arrows: dict[str, tuple[int, int]]
     """Action to its step in (rows, columns)."""
     terminals: dict[str, float]
-    """Terminal state to the reward for reaching it, in the circuit's units."""
+    """Terminal state to the reward for reaching it, in standard rewards."""
 
 
 def phases() -> Any:
@@ -69,12 +83,16 @@ class World(Description):
     name: Name
     description: str = ""
     variables: dict[str, float] = Field(default_factory=dict)
-    iti: SecondsRange = (3.0,)
-    reward_unit: Annotated[float, Field(ge=1 / MAX_AMOUNT, le=MAX_AMOUNT)] = 1
-    """The amount that counts as one standard reward."""
+    iti: Interval = 3.0
+    reward_unit: Annotated[float, Field(ge=1 / MAX_AMOUNT, le=MAX_AMOUNT)] | None = None
+    """The amount that counts as one standard reward, if the file says."""
+    continuous: bool = False
+    context: Name | None = None
+    cue: dict[Name, Appearance] = Field(default_factory=dict)
+    """Cues that resemble others. Any other cue is a stimulus of its own."""
     repeat: Annotated[int, Field(ge=1, le=10_000)] = 1
     episodes: PositiveCount | None = None
-    phase: tuple[Block, ...] = phases()
+    phase: tuple[ScheduledPhase, ...] = phases()
 
     @classmethod
     def inline(cls, key: str, value: Any, folder: Path) -> Any:
@@ -98,6 +116,37 @@ class World(Description):
         return ()
 
     @property
+    def payoffs(self) -> list[Payoff]:
+        """Everything that the task can pay, as far as that is known beforehand."""
+        return []
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        return unique(name for payoff in self.payoffs for name in payoff.names)
+
+    @cached_property
+    def standard_reward(self) -> float:
+        """The amount that reaches the animal as 1: `reward_unit`, or else a scale that suits the amounts."""
+        if self.reward_unit is not None:
+            return self.reward_unit
+        largest = max((abs(amount) for payoff in self.payoffs for amount in payoff.amount), default=0)
+        low, high = STANDARD_AMOUNTS
+        for size in (largest, scale := max(largest, self.accumulated_amount)):
+            if size == 0 or low <= size <= high:
+                return 1.0
+        return min(max(scale, 1 / MAX_AMOUNT), MAX_AMOUNT)
+
+    @property
+    def accumulated_amount(self) -> float:
+        """The size of the value that an amount adds up to by being paid on every step."""
+        return 0
+
+    @cached_property
+    def features(self) -> dict[str, dict[str, float]]:
+        """The stimuli, with their strengths, of each cue that resembles others."""
+        return {name: appearance.stimuli() for name, appearance in self.cue.items()}
+
+    @property
     def trial_seconds(self) -> float:
         """The length of the longest trial, where it does not depend on the animal."""
         return 0
@@ -106,15 +155,26 @@ class World(Description):
         """A fresh copy of the world, for one run."""
         raise NotImplementedError
 
-    def dynamics(self, phase: int) -> Dynamics | None:
+    def dynamics(self, index: int) -> Dynamics | None:
         return None
 
-    def layout(self, phase: int) -> Layout | None:
+    def layout(self, index: int) -> Layout | None:
         return None
 
-    def deliver(self, subject: Subject, amount: float) -> None:
+    def show(self, subject: Subject, cue: str) -> None:
+        subject.cue(cue, self.features.get(cue))
+
+    def deliver(self, subject: Subject, amount: float, name: str | None = None) -> None:
         if amount:
-            subject.outcome(amount / self.reward_unit)
+            subject.outcome(amount / self.standard_reward, outcome_name(amount, name))
+
+    def omit(self, subject: Subject, amount: float, name: str | None = None) -> None:
+        subject.omission(amount / self.standard_reward, outcome_name(amount, name))
+
+
+def paying(amounts: Iterable[float]) -> list[Payoff]:
+    """Unnamed amounts as a list of one payoff."""
+    return [Payoff.model_construct(amount=tuple(dict.fromkeys(amounts)))]
 
 
 def unique(names: Iterable[str]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from tegmentum.analysis.references.agents import GAMMA, TD, ActorCritic, Agent, QLearning, SerialCompound
 from tegmentum.analysis.references.exact import optimal_values, policy_value, true_q
+from tegmentum.analysis.references.observer import Observed, observe
 from tegmentum.analysis.references.playing import Played, play
 
 __all__ = [
@@ -9,9 +10,11 @@ __all__ = [
     "TD",
     "ActorCritic",
     "Agent",
+    "Observed",
     "Played",
     "QLearning",
     "SerialCompound",
+    "observe",
     "optimal_values",
     "play",
     "policy_value",

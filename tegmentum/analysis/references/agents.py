@@ -16,6 +16,8 @@ GAMMA = math.exp(-STEP / 4)
 """The discount per step under the circuit's default horizon of 4 s."""
 FADED = 1e-4
 """Traces below this are dropped."""
+BETWEEN_TRIALS = "(between trials)"
+"""The state of an agent in the intervals of a continuous task that has no context."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -33,7 +35,7 @@ class Agent(ABC):
         """Feature to action to value or preference."""
         self.start_run(seed=0)
 
-    def start_run(self, seed: int) -> None:
+    def start_run(self, seed: int, continuous: bool = False) -> None:
         """Clear the clock and the logs, and keep what was learned."""
         self.time, self.trial = 0.0, -1
         self.events: list[tuple[float, int, str, str, float]] = []
@@ -41,23 +43,38 @@ class Agent(ABC):
         self.errors: list[float] = []
         self.predictions: list[float] = []
         self.preferences: list[dict[str, float]] = []
+        self.trial_reward = self.trial_error = 0.0
         self._rng = Random(seed)
+        self._continuous, self._learning = continuous, False
+        self._context: str | None = None
+        self._forget()
 
     def start_trial(self, learning: bool) -> None:
         self.trial += 1
-        self.earned = self.erred = 0.0
-        self._learning = learning
-        self._state = ""
-        self._traces: dict[str, float] = {}
-        self._enter({})
+        self.trial_reward = self.trial_error = 0.0
+        self._learning, self._interrupted = learning, False
+        if not self._continuous:
+            self._forget()
 
     def end_trial(self) -> None:
-        self._advance({}, self._discount())
+        if not self._continuous:
+            self._advance({}, self._discount())
+        elif not self._interrupted:
+            self._advance({self._context or BETWEEN_TRIALS: 1.0}, self._discount())
+
+    def end_run(self) -> None:
+        """Give an error to the events that still lack one."""
+        if len(self.errors) < len(self.events):
+            self._advance(self._features, self._discount())
 
     def wait(self, seconds: float) -> None:
         self.time += seconds
 
-    def cue(self, name: str) -> None:
+    def context(self, name: str | None) -> None:
+        self._context = name
+        self.events.append((self.time, self.trial + 1, "context", name or "", math.nan))
+
+    def cue(self, name: str, features: Features | None = None) -> None:
         self._log("cue", name)
 
     def cue_off(self, name: str) -> None:
@@ -68,13 +85,13 @@ class Agent(ABC):
         self._state = name
         self._advance(features or {name: 1.0}, self._discount())
 
-    def outcome(self, amount: float) -> None:
-        self._log("outcome", amount=amount)
-        self.earned += amount
+    def outcome(self, amount: float, name: str) -> None:
+        self._log("outcome", name, amount)
+        self.trial_reward += amount
         self._reward += amount * self._discount(free=STEP)
 
-    def omission(self, amount: float) -> None:
-        self._log("omission", amount=amount)
+    def omission(self, amount: float, name: str) -> None:
+        self._log("omission", name, amount)
 
     def choose(self, actions: Sequence[str], timeout: float) -> str:
         self._policy = dict(zip(actions, self._softmax(actions), strict=True))
@@ -88,8 +105,9 @@ class Agent(ABC):
         return self._action
 
     def interrupt(self) -> None:
-        self._traces.clear()
-        self._enter({})
+        self._interrupted = True
+        if not self._continuous:
+            self._forget()
 
     @abstractmethod
     def value(self, features: Features) -> float: ...
@@ -127,6 +145,12 @@ class Agent(ABC):
         """Over the present stay; the textbooks leave a reward within one step undiscounted."""
         return self.gamma ** max(0.0, round((self.time - self._entered - free) / STEP, 6))
 
+    def _forget(self) -> None:
+        """Begin an episode, with no state and no traces."""
+        self._state = ""
+        self._traces: dict[str, float] = {}
+        self._enter({})
+
     def _enter(self, features: Features) -> None:
         self._features, self._entered, self._reward = features, self.time, 0.0
         self._action, self._policy = "", {}
@@ -135,7 +159,7 @@ class Agent(ABC):
         """Close the present step, and credit its error to the events since the last one."""
         prediction = self.value(features)
         error = self._reward + discount * prediction - self._expected()
-        self.erred += error
+        self.trial_error += error
         fresh = len(self.events) - len(self.errors)
         self.errors += [error] * fresh
         self.predictions += [prediction] * fresh
@@ -209,27 +233,32 @@ class SerialCompound(TD):
     lam: float = 0.9
     tick: float = 0.1
     reset: bool = True
-    """Whether an outcome ends the cues' sequences, as it does in cortex."""
+    """Whether an outcome ends the cues' sequences."""
 
     def start_trial(self, learning: bool) -> None:
         super().start_trial(learning)
-        self._onsets: dict[str, int] = {}
-        self._start, self._ticks = self.time, 0
+        if not self._continuous:
+            self._onsets.clear()
+            self._start, self._ticks = self.time, 0
 
     def end_trial(self) -> None:
-        super().end_trial()
-        self._start = math.inf
+        if not self._continuous:
+            super().end_trial()
+            self._start = math.inf
 
-    def start_run(self, seed: int) -> None:
-        super().start_run(seed)
-        self._start, self._ticks = math.inf, 0  # no ticks between trials
+    def start_run(self, seed: int, continuous: bool = False) -> None:
+        super().start_run(seed, continuous)
+        self._onsets: dict[str, tuple[int, float]] = {}
+        """Each stimulus's tick of onset and its strength."""
+        self._start, self._ticks = 0.0 if continuous else math.inf, 0  # no ticks between episodes
 
-    def cue(self, name: str) -> None:
+    def cue(self, name: str, features: Features | None = None) -> None:
         super().cue(name)
-        self._onsets[name] = self._ticks
+        for stimulus, strength in (features or {name: 1.0}).items():
+            self._onsets[stimulus] = self._ticks, strength
 
-    def outcome(self, amount: float) -> None:
-        super().outcome(amount)
+    def outcome(self, amount: float, name: str) -> None:
+        super().outcome(amount, name)
         if self.reset:
             self._onsets.clear()
 
@@ -237,8 +266,11 @@ class SerialCompound(TD):
         super().wait(seconds)
         while (self._ticks + 0.5) * self.tick < self.time - self._start:
             features = {
-                f"{name}+{(self._ticks - at) * self.tick:g}": 1.0 for name, at in self._onsets.items()
+                f"{name}+{(self._ticks - onset) * self.tick:g}": strength
+                for name, (onset, strength) in self._onsets.items()
             }
+            if self._context:
+                features[self._context] = 1.0
             self._advance(features, self._discount())
             self._ticks += 1
 

@@ -44,16 +44,20 @@ def play(agent: Agent, task: Task, seed: int | np.random.Generator = 0, most: in
     It keeps what it learns, and heeds no treatment but `learning`.
     """
     world, pauses, noise = np.random.default_rng(seed).spawn(3)
-    agent.start_run(int(noise.integers(2**63)))
+    agent.start_run(int(noise.integers(2**63)), task.continuous)
     trials, trial_errors = [], []
+    context = None
     for trial in islice(task.trials(world), most):
+        if trial.phase.context != context:
+            agent.context(context := trial.phase.context)
         agent.wait(task.interval(pauses))
         start = agent.time
         agent.start_trial(trial.phase.learning)
         trial.play(agent)
         agent.end_trial()
-        trials.append((start, agent.time, trial.phase.name, trial.type, agent.earned))
-        trial_errors.append(agent.erred)
+        trials.append((start, agent.time, trial.phase.name, trial.type, agent.trial_reward))
+        trial_errors.append(agent.trial_error)
+    agent.end_run()
     features = list(task.states or agent.weights)
     action_values = pd.DataFrame(
         [agent.action_weights[name] for name in features], features, list(task.actions), float
