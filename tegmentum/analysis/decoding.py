@@ -36,8 +36,6 @@ def value(rec: RecordingLike, edges: ArrayLike) -> np.ndarray:
     """
     rec = recording_of(rec)
     population = rec.population_for("value")
-    if np.isnan(rec.gains.value):  # it may then lack the two channels
-        return np.full(np.diff(edges).shape, np.nan)
     appetitive, aversive = (rates(rec, population, edges, channel) for channel in ("appetitive", "aversive"))
     return (appetitive - aversive) / rec.gains.value
 
@@ -87,8 +85,6 @@ def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
     found = pd.DataFrame(np.nan, index=choices.index, columns=offered(choices))
     for action in found:
         go, no_go = rec.population_for("go"), rec.roles.no_go
-        if np.isnan(rec.gains.advantage):  # they may then lack a channel per action
-            break
         difference = rates(rec, go, edges, action) - (rates(rec, no_go, edges, action) if no_go else 0)
         on_offer = choices["offered"].isin([menu for menu, actions in menus.items() if action in actions])
         found[action] = np.where(on_offer, difference[:, 0], np.nan)

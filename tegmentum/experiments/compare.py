@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil, nan
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,9 @@ from tegmentum.analysis.spikes import rates
 from tegmentum.errors import InputError, unknown
 from tegmentum.experiments.psth_table import other_columns, read_columns
 from tegmentum.plots import parts, style
-from tegmentum.recording import Recording, nwb
-from tegmentum.recording.folder import whole, writing
+from tegmentum.recording import Recording
+from tegmentum.recording.folder import recording_at, whole, writing
+from tegmentum.recording.source import RecordingLike, recording_of
 from tegmentum.tables import Table
 
 SIGNALS = ("rate", "sensor")
@@ -33,13 +35,18 @@ _SYNONYMS = {
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` found. Printing it gives the scores, the notes and the files."""
+
     scores: pd.DataFrame
     """A row per condition and one for all: the run's trials, the points compared, Pearson's r, the RMSE."""
     traces: pd.DataFrame
     """condition, time, recorded, sem, model."""
     notes: list[str]
+    """What was left out of the table, and why."""
     figure: Figure
+    """The model's traces over the recorded ones."""
     files: list[Path]
+    """The figure and the scores, if they were written."""
 
     def __str__(self) -> str:
         table = self.scores.to_string(index=False, float_format="{:.3f}".format, na_rep="-")
@@ -47,22 +54,34 @@ class Comparison:
 
 
 def compare(
-    run_folder: str | Path,
+    run: RecordingLike,
     csv: str | Path,
     out: str | Path | None = None,
     align: str | None = None,
     signal: str = "rate",
 ) -> Comparison:
-    """Score a run against a table, and write the overlay to the folder `out`, by default the run's.
+    """Score a run against a recorded PSTH or photometry trace, and draw one over the other.
 
-    `align` is the event or cue at the table's time zero, by default the trial's start. `signal` is the SNc's
-    ``rate`` or a dopamine ``sensor``; the sensor is scaled to the table by one gain and one offset.
+    Args:
+        run: A result, a recording or a run's folder.
+        csv: A table with the columns `time` and `rate`, and perhaps `sem` and `condition`.
+        out: The folder to write the figure and the scores to. By default it is `run`, if that is a folder;
+            otherwise nothing is written.
+        align: The kind of event, or the cue, at the table's time zero; by default the trial's start.
+        signal: `rate`, for the error population's, or `sensor`, for a simulated dopamine sensor. The sensor
+            is scaled to the table by one gain and one offset.
+
+    Returns:
+        The scores, both sets of traces and the figure.
+
+    Example:
+        `tg.compare(run, "cells.csv", align="reward").scores`
     """
     if signal not in SIGNALS:
         raise unknown("signal", signal, SIGNALS)
     recorded, notes = read_psth(Path(csv).expanduser(), signal)
-    rec = nwb.read(run_folder)
-    zeros, groups = _zeros(rec, align or "start"), _trial_groups(rec)
+    rec = recording_of(run)
+    zeros, groups = _time_zeros(rec, align or "start"), _trial_groups(rec)
     traces, used = [], {}
     for (condition, label), rows in recorded.groupby(["condition", "label"], sort=False):
         name = condition.casefold()
@@ -84,17 +103,22 @@ def compare(
     if signal == "sensor":
         both["model"] = _scaled(both["model"], both["recorded"])
     sets = [(name, used[name], rows) for name, rows in both.groupby("condition", sort=False)]
-    sets += [("together", "", both)] * (len(sets) > 1)
+    if len(sets) > 1:
+        sets.append(("together", "", both))
     scores = pd.DataFrame([{"condition": n, "trials": trials, **_score(rows)} for n, trials, rows in sets])
     figure = _overlay(both, scores, align or "start", signal)
-    run = Path(run_folder).expanduser()
-    folder = Path(out).expanduser() if out else run if run.is_dir() else run.parent
-    stem = folder / f"compare-{Path(csv).stem}"
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
+    if not out and isinstance(run, str | PathLike):
+        out = recording_at(Path(run)).parent
+    files = _write(figure, scores, Path(out).expanduser() / f"compare-{Path(csv).stem}") if out else []
+    return Comparison(scores, both, notes, figure, files)
+
+
+def _write(figure: Figure, scores: pd.DataFrame, stem: Path) -> list[Path]:
+    with writing(stem.parent):
+        stem.parent.mkdir(parents=True, exist_ok=True)
     with whole(path := Path(f"{stem}.json")) as partial:
         scores.to_json(partial, orient="records", indent=1)
-    return Comparison(scores, both, notes, figure, [*style.save(figure, stem), path])
+    return [*style.save(figure, stem), path]
 
 
 def read_psth(path: Path, signal: str = "rate") -> tuple[pd.DataFrame, list[str]]:
@@ -128,7 +152,7 @@ def _split(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[str]]:
             pooled = levels["level"].str.casefold() == "all"
             split = levels.assign(label=levels["label"] + f", {column} " + levels["level"])
             kept = split[pooled | ~pooled.groupby(levels["condition"]).transform("any")]
-            return kept, [f"where {column} has 'all', only those rows are used"] * bool(pooled.any())
+            return kept, [f"where {column} has 'all', only those rows are used"] if pooled.any() else []
     line = rows.index[rows.duplicated(["condition", "time"])][0]
     raise InputError(
         f"{table.path}, line {line}: this time occurs twice; name each trace in a condition column"
@@ -146,7 +170,7 @@ def _trial_groups(rec: Recording) -> dict[str, tuple[str, pd.Index]]:
     return {"": groups.get("predicted") or groups[rec.trials["type"].mode()[0].casefold()], **groups}
 
 
-def _zeros(rec: Recording, align: str) -> pd.Series:
+def _time_zeros(rec: Recording, align: str) -> pd.Series:
     """Each trial's time zero. Where an outcome is omitted, its due time stands in."""
     if align in KINDS:
         times = per_trial(rec, align)["time"]
@@ -165,7 +189,7 @@ def _trace(rec: Recording, zeros: np.ndarray, centres: pd.Series, signal: str) -
         each = photometry(rec, zeros, times)
     else:
         edges = np.add.outer(times, np.median(np.diff(times)) * np.array([-0.5, 0.5]))
-        each = rates(rec, "snc", np.add.outer(zeros, edges))[..., 0]
+        each = rates(rec, rec.population_for("error"), np.add.outer(zeros, edges))[..., 0]
     return pd.DataFrame(each).mean().to_numpy()
 
 

@@ -20,12 +20,23 @@ def read_columns(path: Path, signal: str) -> tuple[Table, dict[str, list[Any]]]:
     table = read_table(path, _REQUIRED, _OPTIONAL, positional=("time", "rate", "sem"))
     if signal == "rate" and table.headers["rate"] in _FLUORESCENCE:
         raise InputError(f"{path} holds fluorescence, not a rate; set the signal to 'sensor'")
-    return table, {
+    columns: dict[str, list[Any]] = {
         "condition": table.text("condition"),
         "time": _seconds(table),
         "recorded": table.numbers("rate", blank=nan),
         "sem": table.numbers("sem", blank=nan),
     }
+    _refuse_negative(table, columns["sem"], "an SEM cannot be negative; is the column another trace?")
+    if signal == "rate":
+        advice = "leave the baseline in or, for fluorescence, set the signal to 'sensor'"
+        _refuse_negative(table, columns["recorded"], f"a rate cannot be negative; {advice}")
+    return table, columns
+
+
+def _refuse_negative(table: Table, values: list[float], problem: str) -> None:
+    for line, value in zip(table.lines, values, strict=True):
+        if value < 0:
+            raise InputError(f"{table.path}, line {line} has {value:g}, but {problem}")
 
 
 def other_columns(table: Table) -> Table:

@@ -1,4 +1,8 @@
-"""Figures for a paper. Each takes an `ax` (or, for several panels, a `figure`) and returns the figure."""
+"""Figures for a paper.
+
+Each takes an `ax` (or, for several panels, a `figure`) and returns the Matplotlib figure. One that does not
+suit a run raises an `InputError` that says what the run lacks.
+"""
 
 from tegmentum.plots.activity import decision, populations
 from tegmentum.plots.choice import behaviour, choices, rewards

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from tegmentum.analysis import classic_trials, psth, raster, select
-from tegmentum.analysis.spikes import Window
+from tegmentum.analysis.spikes import Span
 from tegmentum.errors import InputError
 from tegmentum.plots.parts import Mark, draw_raster, mark_events, need, trial_marks
 from tegmentum.plots.style import (
@@ -29,8 +29,8 @@ from tegmentum.plots.style import (
     styled,
 )
 from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
-SELECTION = ("cortex", "premotor", "matrix_d1", "matrix_d2", "gpe", "stn", "snr", "thalamus")
 VALENCES = {"appetitive": ORANGE, "aversive": SKY}
 MOST_CELLS = 32
 LEAST_SCALE = 2
@@ -41,16 +41,27 @@ BAND = 0.8
 
 @styled
 def populations(
-    rec: Recording,
+    rec: RecordingLike,
     trial: int | None = None,
     names: Sequence[str] | None = None,
-    window: Window | None = None,
+    window: Span | None = None,
     figure: FigureBase | None = None,
 ) -> Figure:
-    """Every population through one trial: by default the last with a predicted outcome, or else the last.
+    """Every population's spikes and rate through one trial.
 
-    Without states, the rates are means over the last 20 trials like it.
+    In a task without states, the rates are means over the last 20 trials like it.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        trial: Counted from 0; by default the last with a predicted outcome, or else the last.
+        names: The populations to show; by default, all.
+        window: The start and end, in seconds from the trial's start.
+        figure: The figure or subfigure to draw in; by default, a new one.
+
+    Example:
+        `populations(run, names=["patch", "snc"])`
     """
+    rec = recording_of(rec)
     need(rec.trials, "finished trial")
     if trial is None:
         trial = classic_trials(rec).get("predicted", rec.trials).index[-1]
@@ -72,8 +83,15 @@ def populations(
 
 
 @styled
-def decision(rec: Recording, choice: int | None = None, figure: FigureBase | None = None) -> Figure:
-    """One row of `choices`, from cortex to thalamus: by default a late one with a typical reaction time."""
+def decision(rec: RecordingLike, choice: int | None = None, figure: FigureBase | None = None) -> Figure:
+    """One choice, in every population that has a channel for each action or for its state.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        choice: A row of the recording's `choices`; by default a late one with a typical reaction time.
+        figure: The figure or subfigure to draw in; by default, a new one.
+    """
+    rec = recording_of(rec)
     need(rec.choices, "choice")
     if choice is None:
         late = rec.choices[rec.choices["action"] != ""].tail(15)
@@ -81,11 +99,12 @@ def decision(rec: Recording, choice: int | None = None, figure: FigureBase | Non
     shown = _row(rec.choices, choice, "choice")
     action, waited = shown["action"], np.nan_to_num(shown["reaction_time"], nan=1)
     offered = json.loads(shown["offered"])
+    involved = rec.channels["population"][rec.channels["channel"].isin([*offered, shown["state"]])]
     if len(offered) > len(PALETTE):
         offered = [action] if action else []
     return _bands(
         rec,
-        [name for name in SELECTION if name in rec.populations] or rec.populations,
+        list(involved.unique()) or rec.populations,
         np.array([shown["time"]]),
         (-0.15, waited + 0.25),
         colours(offered),
@@ -105,10 +124,10 @@ def _bands(
     rec: Recording,
     names: Sequence[str],
     times: np.ndarray,
-    window: Window,
+    window: Span,
     palette: Mapping[str, str],
     marks: Sequence[Mark],
-    zero: str,
+    zero_name: str,
     figure: FigureBase | None,
 ) -> Figure:
     figure = sheet(figure, WIDE, 1 + (0.37 if len(names) > 8 else 0.52) * len(names))
@@ -118,7 +137,7 @@ def _bands(
         _rates(right, band, rec, name, times, window, palette)
     mean = f", mean of {len(times)} trials" if len(times) > 1 else ""
     for ax, title in ((left, "Spikes"), (right, f"Rate per cell{mean}")):
-        ax.set(xlim=window, ylim=(len(names), 0), yticks=[], xlabel=f"Time from {zero} (s)")
+        ax.set(xlim=window, ylim=(len(names), 0), yticks=[], xlabel=f"Time from {zero_name} (s)")
         ax.set_title(title, pad=13)
         ax.spines["left"].set_visible(False)
         ax.hlines(range(1, len(names)), *window, color=PALE, linewidth=0.8, zorder=0)
@@ -135,7 +154,7 @@ def _bands(
 
 
 def _spikes(
-    ax: Axes, band: int, rec: Recording, name: str, time: float, window: Window, palette: Mapping[str, str]
+    ax: Axes, band: int, rec: Recording, name: str, time: float, window: Span, palette: Mapping[str, str]
 ) -> None:
     units = rec.units.iloc[rec.units_of(name)]
     trains = {unit: raster(rec, unit, [time], window)[0] for unit in units.index}
@@ -157,7 +176,7 @@ def _rates(
     rec: Recording,
     name: str,
     times: ArrayLike,
-    window: Window,
+    window: Span,
     palette: Mapping[str, str],
 ) -> None:
     channels = rec.channels["channel"].iloc[rec.channels_of(name)]

@@ -15,6 +15,7 @@ from tegmentum.plots.parts import draw_trials, legend, mark_phases, need, runnin
 from tegmentum.plots.style import INK, PALETTE, WIDE, figure_of, panel, panels, sheet, short, styled
 from tegmentum.plots.world import discount, is_gym, task_of
 from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
 References = Mapping[str, Sequence[Any]]
 """A name to runs of one agent, as `tegmentum.analysis.references.play` returns them."""
@@ -76,12 +77,21 @@ def _rewards(ax: Axes, rec: Recording, references: References) -> None:
 
 @styled
 def choices(
-    rec: Recording,
+    rec: RecordingLike,
     action: str | None = None,
     references: References | bool | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """How often an action is taken when on offer. `references` is True, False or agents' runs by name."""
+    """How often an action is taken when it is on offer.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        action: By default the first of two, or else the one most often taken.
+        references: Whether textbook agents play too, or your own agents' runs by name. By default they play
+            unless the task is a Gymnasium environment.
+        ax: The axes to draw in; by default, those of a new figure.
+    """
+    rec = recording_of(rec)
     need(rec.trials if len(rec.choices) else (), "finished trial with a choice")
     ax = panel(ax)
     _shares(ax, rec, _references(rec, references), action)
@@ -91,9 +101,20 @@ def choices(
 
 @styled
 def behaviour(
-    rec: Recording, references: References | bool | None = None, figure: FigureBase | None = None
+    rec: RecordingLike, references: References | bool | None = None, figure: FigureBase | None = None
 ) -> Figure:
-    """Choices (or, in a world of many states, steps), reward and reaction time over trials."""
+    """Choices (or, in a world of many states, steps), reward and reaction time over trials.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        references: Whether textbook agents play too, or your own agents' runs by name. By default they play
+            unless the task is a Gymnasium environment.
+        figure: The figure or subfigure to draw in; by default, a new one.
+
+    Example:
+        `behaviour(tg.run(tg.doya2002(), tg.task("bandit")))`
+    """
+    rec = recording_of(rec)
     need(rec.trials if len(rec.choices) else (), "finished trial with a choice")
     agents = _references(rec, references)
     figure = sheet(figure, WIDE, 2.3)
@@ -113,8 +134,18 @@ def behaviour(
 
 
 @styled
-def rewards(rec: Recording, references: References | bool | None = None, ax: Axes | None = None) -> Figure:
-    """The reward in each trial, beside the references."""
+def rewards(
+    rec: RecordingLike, references: References | bool | None = None, ax: Axes | None = None
+) -> Figure:
+    """The reward in each trial, beside that of textbook agents.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        references: Whether textbook agents play too, or your own agents' runs by name. By default they play
+            unless the task is a Gymnasium environment.
+        ax: The axes to draw in; by default, those of a new figure.
+    """
+    rec = recording_of(rec)
     need(rec.trials, "finished trial")
     ax = panel(ax)
     _rewards(ax, rec, _references(rec, references))

@@ -1,4 +1,4 @@
-"""Groups of runs side by side. A group is a recording, a run that has one, or a list of either."""
+"""Groups of runs side by side. A group is a result, a recording, a run's folder or a list of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from tegmentum.analysis import psth, select, trial_table
 from tegmentum.analysis.measures import HEADLINES
-from tegmentum.analysis.spikes import Window
+from tegmentum.analysis.spikes import Span
 from tegmentum.errors import InputError, unknown
 from tegmentum.plots.parts import (
     draw_band,
@@ -24,15 +24,19 @@ from tegmentum.plots.parts import (
 )
 from tegmentum.plots.style import GREY, INK, NARROW, PALETTE, figure_of, panel, short, styled
 from tegmentum.recording import Recording
+from tegmentum.recording.source import recording_of
 
 LABELS = {
     "reward": "Reward per trial",
     "steps": "Steps per trial",
     "reaction_time": "Reaction time (s)",
-    "baseline": "SNc baseline (Hz)",
+    "baseline": "Baseline (Hz)",
     "cue_response": "Cue response (Hz)",
     "outcome_response": "Outcome response (Hz)",
     "omission_response": "Omission response (Hz)",
+    "cue_error": "Error at the cue (rewards)",
+    "outcome_error": "Error at the outcome (rewards)",
+    "omission_error": "Error at the omission (rewards)",
 }
 
 
@@ -42,11 +46,13 @@ def _groups(named: Mapping[str, Any]) -> list[tuple[str, list[Recording], str]]:
         raise InputError("name the runs to compare, as in compare(intact=..., lesioned=...)")
     groups = []
     for number, (name, group) in enumerate(named.items()):
-        runs: list[Any] = [
-            getattr(run, "recording", run) for run in (group if isinstance(group, Iterable) else [group])
-        ]
-        if not runs or not all(isinstance(run, Recording) for run in runs):
-            raise InputError(f"{name} must be a run, a recording or a list of them")
+        several = isinstance(group, Iterable) and not isinstance(group, str)
+        try:
+            runs = [recording_of(run) for run in (group if several else [group])]
+        except InputError as error:
+            raise InputError(f"{name} must be a run, a recording or a list of them: {error}") from None
+        if not runs:
+            raise InputError(f"{name} has no runs")
         groups.append((name, runs, PALETTE[number % len(PALETTE)] if number else INK))
     return groups
 
@@ -54,6 +60,7 @@ def _groups(named: Mapping[str, Any]) -> list[tuple[str, list[Recording], str]]:
 def _typical(
     rec: Recording, kind: str, name: str | None, phase: str | None, type: str | None
 ) -> pd.DataFrame:
+    """Those of the selected events that are in the last phase to have any, and in its commonest type."""
     events = select(rec, kind, name, phase, type)
     need(events, f"such {kind} event")
     events = events[events["phase"] == events["phase"].iloc[-1]]
@@ -65,23 +72,38 @@ def _typical(
 @styled
 def compare(
     *,
-    population: str = "snc",
+    population: str | None = None,
     align: str = "cue",
     name: str | None = None,
     phase: str | None = None,
     type: str | None = None,
     channel: str | None = None,
-    window: Window | None = None,
+    window: Span | None = None,
     bin_width: float = 0.04,
     ax: Axes | None = None,
     **named: Any,
 ) -> Figure:
     """Overlaid PSTHs, with the standard error over a group's runs or over a single run's events.
 
-    The events are of kind `align`, by default from the last phase that has any and its most frequent type.
+    Args:
+        population: By default the one that carries the error, such as `snc`.
+        align: The kind of event at time zero, as in `analysis.select`.
+        name: Only events of this name.
+        phase: By default the last that has such events.
+        type: The trial type; by default the most frequent in that phase.
+        channel: One of the population's channels; by default, all its cells.
+        window: The start and end, in seconds from the event.
+        bin_width: In seconds.
+        ax: The axes to draw in; by default, those of a new figure.
+        **named: Each group of runs under its label: a result, a recording, a folder or a list of them.
+            The first is the control.
+
+    Example:
+        `compare(intact=intact, lesioned=lesioned, population="snc", align="cue")`
     """
     groups = _groups(named)
     control = groups[0][1][0]
+    population = population or control.population_for("error")
     time, trial = _typical(control, align, name, phase, type)[["time", "trial"]].iloc[-1]
     window = window or (-0.5, float(np.clip(control.trials["stop_time"][int(trial)] - time, 1, 20)))
     marks = trial_marks(control, int(trial), time) if select(control, "state").empty else [(0, align)]
@@ -104,7 +126,18 @@ def compare(
 def compare_learning(
     *, measure: str = "reward", type: str | None = None, ax: Axes | None = None, **named: Any
 ) -> Figure:
-    """A column of `trial_table` over trials: running means, with the standard error over a group's runs."""
+    """A measure over trials: running means, with the standard error over a group's runs.
+
+    Args:
+        measure: A column of `analysis.trial_table`.
+        type: Only trials of this type.
+        ax: The axes to draw in; by default, those of a new figure.
+        **named: Each group of runs under its label: a result, a recording, a folder or a list of them.
+            The first is the control.
+
+    Example:
+        `compare_learning(intact=intact, lesioned=lesioned, measure="cue_response")`
+    """
     ax = panel(ax)
     groups = _groups(named)
     for label, runs, colour in groups:
@@ -129,7 +162,12 @@ def compare_effects(
 ) -> Figure:
     """Each group's effect against the first, on runs paired by seed, with 95% intervals.
 
-    A group may also be a table of measures with a row per seed. `measures` defaults to `HEADLINES`.
+    Args:
+        measures: Names in `analysis.summary`; by default the main ones that any group changes.
+        standardised: Whether to show Cohen's dz, rather than the difference in each measure's own unit.
+        ax: The axes to draw in; by default, those of a new figure.
+        **named: Each group of runs under its label: a result, a recording, a folder or a list of them.
+            The first is the control. A group may also be a table of measures with a row per seed.
     """
     from tegmentum.analysis.statistics import by_seed, effects  # SciPy is slow to import
 
@@ -140,7 +178,7 @@ def compare_effects(
         for name, group in named.items()
     )
     tables = {label: effects(control, runs, measures) for label, runs in others}
-    # A measure that no treatment moves, such as the reward in conditioning, is no headline.
+    # A measure that no treatment moves, such as the reward in conditioning, is not worth a row.
     moved = {name for table in tables.values() for name in table.index[table["difference"].abs() > 0]}
     names = list(measures or [name for name in HEADLINES if name in moved] or HEADLINES[:1])
     ax = panel(ax, NARROW + 1, 1 + len(names) * (0.12 + 0.1 * len(others)))

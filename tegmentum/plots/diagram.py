@@ -1,6 +1,8 @@
 """The wiring diagram, drawn from plain data."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -17,16 +19,15 @@ from tegmentum.plots.style import (
     GREEN,
     GREY,
     INK,
-    MODULATORS,
     PALE,
-    PALETTE,
     VERMILION,
     figure_of,
+    modulator_colours,
     panel,
     short,
     styled,
 )
-from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
 ENDS: dict[str, dict[str, Any]] = {
     "excitatory": {"marker": ">", "markersize": 4.5, "markeredgewidth": 0},
@@ -42,71 +43,79 @@ CHANGES: dict[str, dict[str, Any]] = {
     "removed": {"color": GREY, "linestyle": (0, (1, 2))},
 }
 THIN, PLASTIC = 0.7, 1.9
-BADGES = [(x, y) for y in (-0.075, 0.075) for x in (-0.36, 0.36)]
-"""Where in a box the modulators that act on it are shown."""
+BADGES = "osp^hvP*X<"
+"""A shape for each modulator, so that none is told by colour alone."""
+KEY_LINE = 0.158
+"""The height of a line of the legend, in inches."""
 
 
 @styled
-def wiring(source: Recording | Mapping[str, Any], ax: Axes | None = None) -> Figure:
-    """A recording's circuit, or the data that `provenance["wiring"]` holds, with whatever changed marked.
+def wiring(source: RecordingLike | Mapping[str, Any], ax: Axes | None = None) -> Figure:
+    """A run's circuit, marked where it differs from the default one.
 
     A modulator tints the population that releases it and puts a badge on each that it acts on.
+
+    Args:
+        source: A result, a recording or a run's folder; or the data that `provenance["wiring"]` holds.
+        ax: The axes to draw in; by default, those of a new figure.
     """
-    data = source.provenance["wiring"] if isinstance(source, Recording) else source
+    data = source if isinstance(source, Mapping) else recording_of(source).provenance["wiring"]
     links = [(projection["source"], projection["target"]) for projection in data["projections"]]
     places = place([population["name"] for population in data["populations"]], links)
     routes = route(places, links)
+    colours = modulator_colours(modulator["name"] for modulator in data["modulators"])
+    badges = {
+        name: {"marker": marker, "markersize": 5.5, "color": colour, "mec": "white", "mew": 0.4}
+        for (name, colour), marker in zip(colours.items(), cycle(BADGES), strict=False)
+    }
+    keys = _keys(data, badges)
+    key_corner = (KEY[0, 0], max(KEY[1, 1], KEY[0, 1] + KEY_LINE * len(keys)))
     centres = np.array(list(places.values()))
-    points = np.concatenate([centres - HALF, centres + HALF, KEY, *routes.values()])
+    points = np.concatenate([centres - HALF, centres + HALF, KEY, [key_corner], *routes.values()])
     low, high = points.min(axis=0) - 0.08, points.max(axis=0) + 0.08
     ax = panel(ax, *(high - low + 0.1))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xticks=[], yticks=[])
     ax.set_axis_off()
 
-    keys: dict[str, Line2D] = {}
     for projection, link in zip(data["projections"], links, strict=True):
         if link in routes:
             _projection(ax, projection, routes[link])
-    effects = {projection["effect"] for projection in data["projections"]}
-    keys |= {effect: _key(color=INK, **end) for effect, end in ENDS.items() if effect in effects}
-    if any(projection["plastic"] for projection in data["projections"]):
-        keys["plastic"] = _key(color=INK, linewidth=PLASTIC)
-
-    tints, badges = {}, dict.fromkeys(places, 0)
-    for number, modulator in enumerate(data["modulators"]):
-        name = modulator["name"]
-        tints[modulator["source"]] = colour = MODULATORS.get(name, PALETTE[-1 - number % 2])
-        shape: dict[str, Any] = {
-            "marker": "osp^hv"[number % 6],
-            "markersize": 5.5,
-            "color": colour,
-            "mec": "white",
-            "mew": 0.4,
-        }
-        keys[f"{short(name)} acts here"] = _key(linestyle="none", **shape)
-        for site in (site for site in modulator["sites"] if site in places):
-            ax.plot(*places[site] + BADGES[badges[site] % len(BADGES)], zorder=5, **shape)
-            badges[site] += 1
+    tints = {each["source"]: to_rgba(colours[each["name"]], 0.25) for each in data["modulators"]}
     for population in data["populations"]:
         name = population["name"]
-        _population(ax, population, places[name], to_rgba(tints[name], 0.25) if name in tints else PALE)
-
-    changes = {part["change"] for part in (*data["populations"], *data["projections"])}
-    keys |= {
-        change: _key(linewidth=1.2, **line)
-        for change, line in CHANGES.items()
-        if change and change in changes
-    }
+        _population(ax, population, places[name], tints.get(name, PALE))
+        _badges(
+            ax, places[name], [badges[each["name"]] for each in data["modulators"] if name in each["sites"]]
+        )
     ax.legend(
         keys.values(),
         keys,
         loc="upper left",
-        bbox_to_anchor=(KEY[0, 0], KEY[1, 1]),
+        bbox_to_anchor=key_corner,
         bbox_transform=ax.transData,
         borderaxespad=0,
         handlelength=2.2,
     )
     return figure_of(ax)
+
+
+def _keys(data: Mapping[str, Any], badges: Mapping[str, Mapping[str, Any]]) -> dict[str, Line2D]:
+    """The legend's entries, for the kinds of line and badge that this diagram has."""
+    effects = {projection["effect"] for projection in data["projections"]}
+    keys = {effect: _key(color=INK, **end) for effect, end in ENDS.items() if effect in effects}
+    if any(projection["plastic"] for projection in data["projections"]):
+        keys["plastic"] = _key(color=INK, linewidth=PLASTIC)
+    keys |= {f"{short(name)} acts here": _key(linestyle="none", **badge) for name, badge in badges.items()}
+    changes = {part["change"] for part in (*data["populations"], *data["projections"])} - {""}
+    return keys | {change: _key(linewidth=1.2, **CHANGES[change]) for change in CHANGES if change in changes}
+
+
+def _badges(ax: Axes, centre: np.ndarray, badges: Sequence[Mapping[str, Any]]) -> None:
+    """Up a box's left and right sides, in as many rows as they need."""
+    rows = max(2, math.ceil(len(badges) / 2))
+    heights = np.linspace(-1, 1, rows) * (0.075 if rows == 2 else 0.1)
+    for badge, (y, x) in zip(badges, product(heights, (-0.36, 0.36)), strict=False):
+        ax.plot(centre[0] + x, centre[1] + y, zorder=5, **badge)
 
 
 def _key(**line: Any) -> Line2D:

@@ -23,11 +23,14 @@ PLACES = {
 KEY = np.array([(5.2, 2.65), (6.7, 4.9)])
 """The corners of the room that is kept for the legend."""
 
+_GAP = HALF + 0.25
+"""How far a new box's centre stays from the edges of the others."""
+
 Link = tuple[str, str]
 _STEPS = np.linspace(0, 1, 200)[:, np.newaxis]
 
 
-def _inside(points: np.ndarray, centres: np.ndarray, margin: float) -> np.ndarray:
+def _inside(points: np.ndarray, centres: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
     """Per point and box, whether the point is within `margin` of the box."""
     return (abs(points[:, np.newaxis] - np.reshape(centres, (-1, 2))) < HALF + margin).all(axis=2)
 
@@ -35,18 +38,32 @@ def _inside(points: np.ndarray, centres: np.ndarray, margin: float) -> np.ndarra
 def place(names: Sequence[str], links: Sequence[Link]) -> dict[str, np.ndarray]:
     """Known populations go to their places, and each other one to the free spot nearest its partners."""
     places = {name: np.array(PLACES[name]) for name in names if name in PLACES}
-    spots = np.array(list(product(np.arange(0, 6.3, 0.25), np.arange(-0.5 * len(names), 4.8, 0.25))))
-    for name in names:
-        if name not in places:
-            placed = np.reshape(list(places.values()), (-1, 2))
-            partners = [places[end] for link in links if name in link for end in link if end in places]
-            lines = np.concatenate([np.empty((0, 2)), *(line[::5] for line in route(places, links).values())])
-            crowded = (abs(spots[:, np.newaxis] - placed) < 2 * HALF + 0.25).all(axis=2).any(axis=1)
-            crowded |= (spots > KEY[0] - HALF).all(axis=1)
-            crossed = _inside(lines, spots, 0.05).any(axis=0)
-            distance = np.linalg.norm(spots - np.mean(partners or [np.zeros(2)], axis=0), axis=1)
-            places[name] = spots[np.argmin(distance + 100 * crowded + 2 * crossed)]
+    partners: dict[str, list[str]] = {name: [] for name in names if name not in places}
+    if not partners:
+        return places
+    for link in links:
+        for name, other in (link, link[::-1]):
+            partners.get(name, []).append(other)
+    spots = np.array(list(product(np.arange(-1.25, 6.3, 0.25), np.arange(-0.5 * len(names), 4.8, 0.25))))
+    taken = (spots > KEY[0] - HALF).all(axis=1) | _inside(spots, np.array([*places.values()]), _GAP).any(
+        axis=1
+    )
+    crossed = _crossed(spots, route(places, links))
+    while partners:
+        # The best connected goes first, so that a chain of new populations grows out from the known ones.
+        name = max(partners, key=lambda name: sum(other in places for other in partners[name]))
+        anchors = [places[other] for other in partners.pop(name) if other in places] or [np.zeros(2)]
+        distance = np.linalg.norm(spots - np.mean(anchors, axis=0), axis=1)
+        places[name] = spots[np.argmin(np.where(taken, np.inf, distance + 2 * crossed))]
+        taken |= _inside(spots, places[name], _GAP)[:, 0]
+        crossed |= _crossed(spots, route(places, [link for link in links if name in link]))
     return places
+
+
+def _crossed(spots: np.ndarray, routes: Mapping[Link, np.ndarray]) -> np.ndarray:
+    """For each spot, whether a box there would lie on one of the lines."""
+    points = np.concatenate([np.empty((0, 2)), *(line[::5] for line in routes.values())])
+    return _inside(points, spots, 0.05).any(axis=0)
 
 
 def route(places: Mapping[str, np.ndarray], links: Iterable[Link]) -> dict[Link, np.ndarray]:
@@ -63,6 +80,7 @@ def _loop(centre: np.ndarray) -> np.ndarray:
 
 
 def _arc(places: Mapping[str, np.ndarray], link: Link, links: Sequence[Link]) -> np.ndarray:
+    """The straightest Bezier curve that misses the other boxes. Two links that form a loop both bend."""
     start, end = places[link[0]], places[link[1]]
     others = np.array([centre for name, centre in places.items() if name not in link])
     sideways = (end - start)[::-1] * [1, -1] / np.linalg.norm(end - start)

@@ -18,7 +18,7 @@ from tegmentum.analysis import (
     trial_table,
 )
 from tegmentum.analysis.events import select
-from tegmentum.analysis.spikes import Window
+from tegmentum.analysis.spikes import Span
 from tegmentum.plots.parts import (
     align_ylabels,
     draw_raster,
@@ -27,6 +27,7 @@ from tegmentum.plots.parts import (
     mark_events,
     mark_phases,
     need,
+    population_label,
     rate_label,
     running_mean,
     trial_marks,
@@ -48,19 +49,33 @@ from tegmentum.plots.style import (
     styled,
 )
 from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 
 RASTER_ROWS = 60
 HEAT_ROWS = 400
 
 
-def _bin_width(rec: Recording, window: Window) -> float:
+def _bin_width(rec: Recording, window: Span) -> float:
     """Whole bins of the recording, and no more than about 200 of them."""
     return rec.bin_width * max(1, round((window[1] - window[0]) / 200 / rec.bin_width))
 
 
 @styled
-def classic(rec: Recording, population: str = "snc", figure: FigureBase | None = None) -> Figure:
-    """Uncued, predicted and omitted outcomes, each a raster under its PSTH, as in Schultz et al. (1997)."""
+def classic(rec: RecordingLike, population: str | None = None, figure: FigureBase | None = None) -> Figure:
+    """Uncued, predicted and omitted outcomes, each a raster under its PSTH, as in Schultz et al. (1997).
+
+    Over the error population's PSTH lie the exact TD error and the one that its spikes carry.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        population: By default the one that carries the error, such as `snc`.
+        figure: The figure or subfigure to draw in; by default, a new one.
+
+    Example:
+        `classic(tg.run(tg.doya2002(), tg.task("conditioning")))`
+    """
+    rec = recording_of(rec)
+    population = population or rec.population_for("error")
     kinds = classic_trials(rec)
     need(kinds, "uncued, predicted or omitted outcome")
     delay = np.nanmax([0, *(trials["delay"].max() for kind, trials in kinds.items() if kind != "uncued")])
@@ -68,7 +83,7 @@ def classic(rec: Recording, population: str = "snc", figure: FigureBase | None =
     width = _bin_width(rec, window)
     figure = sheet(figure, NARROW, 0.4 + 1.8 * len(kinds))
     axes = panels(figure, 2 * len(kinds), sharex=True, height_ratios=[1.35, 1] * len(kinds))
-    # Cells of typical rate, so that the raster is no flattering pick.
+    # Cells of typical rate, so that the raster shows neither the best nor the worst.
     at_rest = resting_cells(rec, population)["rate"]
     typical = (at_rest - at_rest.median()).abs().sort_values(kind="stable").index
     for (kind, trials), above, below in zip(kinds.items(), axes[::2], axes[1::2], strict=True):
@@ -106,14 +121,24 @@ def _count(number: int, noun: str) -> str:
 
 @styled
 def heat_map(
-    rec: Recording,
+    rec: RecordingLike,
     type: str | None = None,
-    population: str = "snc",
-    window: Window | None = None,
+    population: str | None = None,
+    window: Span | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """The rate through each trial of one type, by default the most frequent; white is the resting rate."""
+    """The rate through each trial of one type; white is the resting rate.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        type: The trial type; by default the most frequent.
+        population: By default the one that carries the error, such as `snc`.
+        window: The start and end, in seconds from the trial's start or, in a task with states, its end.
+        ax: The axes to draw in; by default, those of a new figure.
+    """
+    rec = recording_of(rec)
     need(rec.trials, "finished trial")
+    population = population or rec.population_for("error")
     type = type or rec.trials["type"].value_counts().index[0]
     trials = rec.trials.loc[select(rec, "start", type=type)["trial"]]
     zeros, zero = trials["start_time"].to_numpy(), "the trial's start"
@@ -164,10 +189,18 @@ def _responses(rec: Recording) -> Iterator[tuple[str, pd.Series, str]]:
 
 
 @styled
-def learning_curve(rec: Recording, ax: Axes | None = None) -> Figure:
-    """The SNc's response to cues, outcomes and omissions in each trial, with running means in each phase."""
+def learning_curve(rec: RecordingLike, ax: Axes | None = None) -> Figure:
+    """The error population's response to cues, outcomes and omissions in each trial.
+
+    Solid lines are running means in each phase, and dotted ones the same for the exact TD error.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        ax: The axes to draw in; by default, those of a new figure.
+    """
+    rec = recording_of(rec)
     need(rec.trials, "finished trial")
-    rec.channels_of("snc")
+    population = rec.population_for("error")
     ax = panel(ax, NARROW, 2.6)
     ax.axhline(0, color=GREY, linewidth=0.5)
     phases = rec.trials["phase"]
@@ -180,7 +213,7 @@ def learning_curve(rec: Recording, ax: Axes | None = None) -> Figure:
                 x += [*part.index + 1, np.nan]
                 y += [*running_mean(part, len(rec.trials) // 2), np.nan]
             ax.plot(x, y, color=colour, label=name)
-    ax.set(xlabel="Trial", ylabel="SNc response (Hz)")
+    ax.set(xlabel="Trial", ylabel=f"{population_label(population)} response (Hz)")
     mark_phases(ax, rec)
     legend(ax, 4)
     return figure_of(ax)

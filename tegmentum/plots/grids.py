@@ -13,10 +13,11 @@ from matplotlib.figure import Figure, FigureBase
 
 from tegmentum.analysis import greedy_policy, select, state_values
 from tegmentum.analysis.decoding import LAST
-from tegmentum.plots.parts import Missing, need
+from tegmentum.errors import Missing
+from tegmentum.plots.parts import need
 from tegmentum.plots.style import GREY, INK, WIDE, figure_of, panels, sheet, styled
 from tegmentum.plots.world import discount, is_gym, task_of
-from tegmentum.recording import Recording
+from tegmentum.recording.source import RecordingLike, recording_of
 from tegmentum.tasks import Layout
 
 WALL = (0.55, 0.55, 0.55, 1)
@@ -25,16 +26,27 @@ MINUS = "\N{MINUS SIGN}"
 
 @styled
 def maps(
-    rec: Recording,
+    rec: RecordingLike,
     phase: str | None = None,
     gamma: float | None = None,
     last: int = LAST,
     figure: FigureBase | None = None,
 ) -> Figure:
-    """A grid's values and greedy policy from each state's last visits in a phase, and the optimal ones.
+    """A grid's values and greedy policy as decoded from spikes, beside the optimal ones.
 
-    `gamma` is the discount per step of the true values. States that were never visited are blank.
+    States that were never visited are blank.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        phase: By default the last.
+        gamma: The discount per step of the true values; by default that of a horizon of 4 s.
+        last: How many of each state's latest visits to average over.
+        figure: The figure or subfigure to draw in; by default, a new one.
+
+    Example:
+        `maps(tg.run(tg.doya2002(), tg.task("gridworld")))`
     """
+    rec = recording_of(rec)
     need(select(rec, "state"), "visit to a state")
     # Only Gymnasium's own grids have maps, so a user's environment need not be at hand to draw the rest.
     if is_gym(rec) and not rec.provenance["task"]["gym"].startswith(("FrozenLake", "CliffWalking")):
@@ -49,16 +61,21 @@ def maps(
     entered = (mdp.start > 0) | np.isin(range(len(mdp.states)), mdp.edges[:, 2])  # a cliff is never stood on
     q = true_q(mdp, gamma)[entered].dropna(how="all")
     truth, decoded = q.max(axis=1), state_values(rec, last, phase)
+    need(decoded["value"].dropna(), "value that can be decoded")
     # Where only one action is offered, the world's own policy is the animal's.
-    policy = q[q.count(axis=1) == 1].idxmax(axis=1).to_dict() | greedy_policy(rec, last, phase)
+    policy = q[q.count(axis=1) == 1].idxmax(axis=1).to_dict()
+    if rec.roles.go:
+        policy |= greedy_policy(rec, last, phase)
 
     both = pd.concat([truth, decoded["value"]])
     scale = ScalarMappable(Normalize(both.min(), max(both.max(), both.min() + 0.01)), colormaps["viridis"])
     rows, columns = layout.shape
-    wide = columns > 2 * rows
-    height = 5.8 * rows / columns + 0.5 if wide else min(5, 3.1 * rows / columns) + 0.4
-    figure = sheet(figure, WIDE, height * (1 + wide))
-    axes = panels(figure, 1 + wide, 2 - wide)
+    if columns > 2 * rows:  # one map above the other
+        figure = sheet(figure, WIDE, 2 * (5.8 * rows / columns + 0.5))
+        axes = panels(figure, 2, 1)
+    else:
+        figure = sheet(figure, WIDE, min(5, 3.1 * rows / columns) + 0.4)
+        axes = panels(figure, 1, 2)
     _grid(axes[0], layout, decoded["value"].dropna(), policy, scale)
     _grid(axes[1], layout, truth, q.round(9).idxmax(axis=1).to_dict(), scale)
     axes[0].set_title("Decoded from spikes")
@@ -93,7 +110,7 @@ def _grid(
             ax.text(column, row + 0.27, f"{values[state]:z.2f}".replace("-", MINUS), **text)
         if known and policy.get(state) in layout.arrows:
             down, right = layout.arrows[policy[state]]
-            arrows.append((column, row - 0.14 * roomy, right, down))
+            arrows.append((column, row - 0.14 if roomy else row, right, down))
             inks.append(ink)
     ax.imshow(image, interpolation="none")
     if arrows:

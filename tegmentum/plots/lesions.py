@@ -13,32 +13,41 @@ from tegmentum.analysis import select
 from tegmentum.analysis.measures import HEADLINES
 from tegmentum.plots.comparison import compare, compare_effects, compare_learning
 from tegmentum.plots.style import DIVERGING, INK, WIDE, figure_of, panels, sheet, short, styled
+from tegmentum.recording.source import RecordingLike, recording_of
 
 FALSE_DISCOVERIES = 0.05
 
 
 @styled
 def study(
-    runs: Mapping[str, Sequence[Any]], measures: Mapping[str, pd.DataFrame], figure: FigureBase | None = None
+    runs: Mapping[str, Sequence[RecordingLike]],
+    measures: Mapping[str, pd.DataFrame],
+    figure: FigureBase | None = None,
 ) -> Figure:
     """Each group's dopamine, learning and effect sizes, from its runs and its table of measures."""
 
     def named(groups: Mapping[str, Any]) -> dict[str, Any]:
         """A trailing space keeps a group called "window" from being taken for that keyword."""
-        return {short(name, 60) + " " * bool(k): group for k, (name, group) in enumerate(groups.items())}
+        control, *others = groups
+        return {short(control, 60): groups[control]} | {
+            f"{short(name, 60)} ": groups[name] for name in others
+        }
 
-    recordings = [run.recording for group in runs.values() for run in group]
+    recordings = [recording_of(run) for group in runs.values() for run in group]
     figure = sheet(figure, WIDE, 4.8)
     first, second, third, last = panels(figure, 2, 2)
     choosing = all(len(rec.choices) for rec in recordings)
-    drawn = [kind for kind in ("cue", "outcome", "state") if all(len(select(r, kind)) for r in recordings)]
-    drawn *= all("snc" in rec.populations for rec in recordings)
+    alignable = [
+        kind
+        for kind in ("cue", "outcome", "state")
+        if all(rec.roles.error and len(select(rec, kind)) for rec in recordings)
+    ]
     curves, type = ["reward", "reaction_time"] if choosing else ["reward"], None
-    if pavlovian := "cue" in drawn and not choosing:
+    if pavlovian := "cue" in alignable and not choosing:
         curves, type = ["cue_response", "outcome_response"], select(recordings[0], "cue")["type"].mode()[0]
     spare = [first, second, third]
-    for align in drawn[:1]:
-        compare(align=align, ax=spare.pop(0), **named(runs))
+    if alignable:
+        compare(align=alignable[0], ax=spare.pop(0), **named(runs))
     for measure in curves:
         compare_learning(measure=measure, type=type, ax=spare.pop(0), **named(runs))
     for ax in spare:

@@ -3,9 +3,10 @@
 import numpy as np
 from matplotlib.figure import Figure, FigureBase
 
-from tegmentum.plots.parts import align_ylabels, draw_band, mark_phases, need
-from tegmentum.plots.style import GREY, INK, MODULATORS, WIDE, figure_of, panels, sheet, short, styled
+from tegmentum.plots.parts import align_ylabels, draw_band, mark_phases, modulator_label, need
+from tegmentum.plots.style import GREY, WIDE, figure_of, modulator_colours, panels, sheet, styled
 from tegmentum.recording.recording import Recording, blocks
+from tegmentum.recording.source import RecordingLike, recording_of
 
 POINTS = 100
 
@@ -16,6 +17,7 @@ def _coarse(rec: Recording) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Stretches of whole trials, where there are enough, do not beat against the trials' rhythm.
     firsts = rec.trials["start_time"].to_numpy() / rec.bin_width if len(rec.trials) >= 20 else np.arange(bins)
     firsts = np.unique(np.r_[0, firsts[:: -(-len(firsts) // POINTS)][1:].astype(int)].clip(0, bins - 1))
+    # The sums of the levels' powers 0, 1 and 2 give the count, mean and variance in one pass.
     sums = np.zeros((3, len(firsts), len(rec.modulators)))
     for rows in blocks(rec.levels):
         owners = np.searchsorted(firsts, np.arange(rows.start, rows.stop), "right") - 1
@@ -28,16 +30,22 @@ def _coarse(rec: Recording) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @styled
-def modulators(rec: Recording, figure: FigureBase | None = None) -> Figure:
-    """Each modulator's level, as a running mean with its standard deviation, and the phases."""
+def modulators(rec: RecordingLike, figure: FigureBase | None = None) -> Figure:
+    """Each modulator's level, as a running mean with its standard deviation, and the phases.
+
+    Args:
+        rec: A result, a recording or a run's folder.
+        figure: The figure or subfigure to draw in; by default, a new one.
+    """
+    rec = recording_of(rec)
     need(rec.modulators if rec.levels.shape[0] else (), "modulator levels")
     figure = sheet(figure, WIDE, 0.6 + 0.85 * len(rec.modulators))
     axes = panels(figure, len(rec.modulators), sharex=True)
     times, means, spreads = _coarse(rec)
     for ax, name, mean, spread in zip(axes, rec.modulators, means.T, spreads.T, strict=True):
         ax.axhline(1, color=GREY, linewidth=0.5)
-        draw_band(ax, times, mean, spread, MODULATORS.get(name, INK), linewidth=0.9)
-        ax.set_ylabel(f"{short(name).capitalize()}\n(rest = 1)")
+        draw_band(ax, times, mean, spread, modulator_colours(rec.modulators)[name], linewidth=0.9)
+        ax.set_ylabel(f"{modulator_label(name, 14)}\n(rest = 1)")
         ax.set_ylim(0, max(2, ax.get_ylim()[1]))
         ax.locator_params("y", nbins=3)
         mark_phases(ax, rec, seconds=True, label=ax is axes[0])

@@ -1,6 +1,7 @@
 """Pieces that several figures share."""
 
 from collections.abc import Sequence, Sized
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ Mark = tuple[float, str]
 """A time and its label."""
 MOST_VECTORS = 5000
 """More ticks or dots than this go in an SVG as an image, which is smaller but slow to make."""
+_ABBREVIATIONS = {"snc": "SNc", "vta": "VTA"}
 
 
 def need(something: Sized, what: str) -> None:
@@ -27,8 +29,16 @@ def need(something: Sized, what: str) -> None:
         raise Missing(what)
 
 
+def population_label(population: str) -> str:
+    return _ABBREVIATIONS.get(population, short(population))
+
+
 def rate_label(population: str) -> str:
-    return f"{'SNc' if population == 'snc' else short(population)} rate (Hz)"
+    return f"{population_label(population)} rate (Hz)"
+
+
+def modulator_label(name: str, width: int = 18) -> str:
+    return fill(short(name, 2 * width).replace("_", " ").capitalize(), width)
 
 
 def draw_raster(ax: Axes, trains: Sequence[np.ndarray], rows: ArrayLike, height: float, colour: str) -> None:
@@ -56,7 +66,7 @@ def _lift(ax: Axes, points: float) -> ScaledTranslation:
 
 
 def align_ylabels(axes: Sequence[Axes]) -> None:
-    """Once the ticks are final. Matplotlib's own measures every axis for each label, at every draw."""
+    """Line up the y labels, once the ticks are final. `Figure.align_ylabels` is far slower."""
     lefts = [(ax.bbox.x0, label) for ax in axes for label in ax.get_yticklabels()]
     reach = max(left - label.get_window_extent().x0 for left, label in lefts) / figure_of(axes[0]).dpi
     for ax in axes:
@@ -90,7 +100,7 @@ def running_mean(values: pd.Series | pd.DataFrame, trials: int) -> Any:
 def trial_marks(rec: Recording, trial: int, zero: float) -> list[Mark]:
     """A trial's events, in seconds from `zero`."""
     events = rec.events[rec.events["trial"] == trial]
-    # Where every step has its cost, the state is the news.
+    # An outcome that comes with a state is a step's cost, so only the state is marked.
     steps = events["time"][events["kind"] == "state"]
     events = events[(events["kind"] != "outcome") | ~events["time"].isin(steps)]
     marks = []
@@ -125,14 +135,14 @@ def mark_events(ax: Axes, marks: Sequence[Mark], label: bool = True) -> None:
 def _label_top(ax: Axes, marks: Sequence[Mark]) -> None:
     """Labels centred on their places; one that would run into the last is left out."""
     left, right = ax.get_xlim()
-    letter = (right - left) / (ax.bbox.width / ax.figure.dpi * 72) * 4.4
+    letter_width = (right - left) / (ax.bbox.width / ax.figure.dpi * 72) * 4.4
     above = ax.get_xaxis_transform() + _lift(ax, 2)
-    taken = -np.inf
+    last_end = -np.inf
     for place, name in marks:
-        half = len(short(name)) * letter / 2
-        if place - half > taken:
+        half = len(short(name)) * letter_width / 2
+        if place - half > last_end:
             ax.text(place, 1, short(name), transform=above, ha="center", va="bottom", fontsize=7, color=INK)
-            taken = place + half
+            last_end = place + half
 
 
 def mark_phases(ax: Axes, rec: Recording, seconds: bool = False, label: bool = True) -> None:

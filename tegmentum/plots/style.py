@@ -72,6 +72,7 @@ class Sheet(Figure):
 
 
 def sheet(figure: FigureBase | None, width: float, height: float) -> FigureBase:
+    """The user's figure, or else a new one of this size in inches."""
     if figure is None:
         figure = Sheet(figsize=(width, height), dpi=300, layout="constrained")
         FigureCanvasAgg(figure)  # the layout and the PNG then share a renderer, and its measures of text
@@ -87,12 +88,19 @@ def panels(figure: FigureBase, rows: int = 1, columns: int = 1, **options: Any) 
 
 
 def panel(ax: Axes | None, width: float = NARROW, height: float = 2.4) -> Axes:
+    """The user's axes, or else those of a new figure of this size in inches."""
     return panels(sheet(None, width, height))[0] if ax is None else ax
 
 
 def figure_of(part: Axes | FigureBase) -> Figure:
     """The whole figure, also from within a subfigure."""
     return cast(Figure, part.figure.figure)
+
+
+def modulator_colours(names: Iterable[str]) -> dict[str, str]:
+    """Doya's four modulators always have the same colours, and any others take those that are left."""
+    spare = cycle((ORANGE, SKY, INK, GREY))
+    return {name: MODULATORS.get(name) or next(spare) for name in names}
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -5,8 +5,6 @@ import math
 from tegmentum import tasks
 from tegmentum.recording import Recording
 
-HORIZON = "patch:snc"
-
 
 def task_of(rec: Recording) -> tasks.Task:
     return tasks.from_dict(rec.provenance["task"])
@@ -17,11 +15,15 @@ def is_gym(rec: Recording) -> bool:
 
 
 def discount(rec: Recording, task: tasks.Task, phase: str) -> float:
-    """The discount per step: that of the default horizon, weakened by any lesion of the horizon's synapse."""
+    """The discount per step: that of the default horizon, or less where its synapse is lesioned.
+
+    That synapse joins the value's population to the error's, and subtracts V / tau.
+    """
     from tegmentum.analysis.references import GAMMA
 
     lesions = (
         next(each for each in task.phases if each.name == phase).lesion,
         rec.provenance["brain"]["lesions"],
     )
-    return GAMMA ** math.prod(1 - lesion.get(HORIZON, 0) for lesion in lesions)
+    synapse = f"{rec.roles.value}:{rec.roles.error}"
+    return GAMMA ** math.prod(1 - lesion.get(synapse, 0) for lesion in lesions)

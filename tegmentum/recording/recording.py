@@ -113,10 +113,6 @@ class Gains(NamedTuple):
     """Hz between the go and no-go populations."""
 
 
-_FORMAT_1_ROLES = {"error": "snc", "value": "patch", "go": "matrix_d1", "no_go": "matrix_d2"}
-"""For recordings from before circuits named their roles."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """Everything measured in one run. `tegmentum.analysis` turns it into rates, responses and values.
@@ -191,7 +187,11 @@ class Recording:
     @property
     def roles(self) -> Roles:
         """Which population carries the error, the value and the preferences, as the circuit named them."""
-        named, present = self.provenance.get("circuit", {}).get("roles", _FORMAT_1_ROLES), self.populations
+        named, present = self.provenance.get("circuit", {}).get("roles"), self.populations
+        if named is None:  # in format 1, a role went by its population's name
+            named = {"error": "snc", "go": "matrix_d1", "no_go": "matrix_d2"}
+            if _rows(self.channels, "patch", "aversive").size:
+                named["value"] = "patch"
         return Roles(**{role: named[role] for role in Roles._fields if named.get(role) in present})
 
     @property
@@ -207,7 +207,10 @@ class Recording:
         return population
 
     def parameter(self, part: str, name: str) -> float:
-        """A population's or projection's parameter, in the unit that the circuit gave; NaN if it has none."""
+        """A population's or projection's parameter, in the unit that the circuit gave.
+
+        It is NaN if there is no such parameter, or if its value differs from cell to cell.
+        """
         circuit = self.provenance.get("circuit", {})
         parts = circuit.get("populations", {}) | circuit.get("projections", {})
         value = parts.get(part, {}).get("parameters", {}).get(name, {}).get("value")
