@@ -65,7 +65,7 @@ def start(scale: float = 1, without: Sequence[str] = (), states: int = 0) -> dic
 
     def first_trial() -> None:
         brain = tg.Brain(tg.doya2002().remove(*without).set({"scale": scale}))
-        tg.run(brain.knowing([], map(str, range(states)), []), tg.task_from(task))
+        tg.run(brain.with_channels([], map(str, range(states)), []), tg.task_from(task))
 
     return {"wall": timed(first_trial), "cpu": time.process_time() + children_time()}
 

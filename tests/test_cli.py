@@ -1,12 +1,9 @@
 """The commands, as a user types them."""
 
 import json
-import multiprocessing
-import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -86,37 +83,19 @@ def test_a_run_is_continued_drawn_and_compared(tmp_path, capsys):
 
 
 def test_the_command_draws_what_python_does(tmp_path):
-    command = [sys.executable, "-m", "tegmentum", "run", "task.toml", "--out", "forked"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    tg.run(tg.doya2002(), tg.task("task.toml")).save("plain")
-    forked, plain = (
+    assert main(["run", "task.toml", "--out", "command"]) == 0
+    tg.run(tg.doya2002(), tg.task("task.toml")).save("python")
+    command, python = (
         {path.name: path.read_bytes() for path in (tmp_path / folder).glob("*.??g")}
-        for folder in ("forked", "plain")
+        for folder in ("command", "python")
     )
-    assert {"wiring.png", "dopamine.svg"} <= set(plain) and forked == plain
+    assert {"wiring.png", "dopamine.svg"} <= set(python) and command == python
 
 
-def interrupt(*_):
-    """From a figure that never ends, press Ctrl-C."""
-    os.kill(os.getppid(), signal.SIGINT)
-    signal.pause()
-
-
-@pytest.mark.parametrize(
-    ("name", "fault", "status", "message", "kept"),
-    [
-        ("tegmentum.plots.activity._bands", lambda *_: os._exit(1), 1, "process died", True),
-        ("tegmentum.plots.activity._bands", interrupt, 130, "interrupted", True),
-        ("tegmentum.recording.nwb.write", lambda *_: bytearray(2**60), 1, "out of memory", False),
-    ],
-)
-def test_an_accident_while_drawing_leaves_no_process(name, fault, status, message, kept, monkeypatch, capsys):
-    monkeypatch.setattr(name, fault)
-    before = set(multiprocessing.active_children())
-    assert main(["run", "task.toml", "--out", "run"]) == status
-    assert message in capsys.readouterr().err and set(multiprocessing.active_children()) <= before
-    assert Path("run").exists() == Path("run/recording.nwb").exists() == kept
+def test_ctrl_c_while_drawing_costs_only_figures(monkeypatch, capsys):
+    monkeypatch.setattr("tegmentum.plots.save", lambda *_: signal.raise_signal(signal.SIGINT))
+    assert main(["run", "task.toml", "--out", "run"]) == 130
+    assert "interrupted" in capsys.readouterr().err and tg.load("run").recording.complete
 
 
 def test_a_world_that_fails_leaves_its_finished_trials(tmp_path, monkeypatch, capsys):
@@ -125,6 +104,12 @@ def test_a_world_that_fails_leaves_its_finished_trials(tmp_path, monkeypatch, ca
     assert main(["run", "gym:broken_world:Broken-v0", "--out", "run"]) == 1
     assert "3 finished trials are in run" in capsys.readouterr().err
     assert tg.load("run").summary["complete"] == 0 and len(pd.read_csv("run/trials.csv")) == 3
+
+
+def test_a_rest_far_from_the_cells_setting_is_remarked_on(capsys):
+    for treatment, remarked in (([], False), (["--drive", "snc=-2"], True)):
+        assert main(["run", "task.toml", "--episodes", "12", "--no-figures", *treatment]) == 0
+        assert ("but its cells are set to" in capsys.readouterr().out) == remarked
 
 
 def test_a_listed_task_can_be_copied(tmp_path, capsys):
@@ -208,7 +193,7 @@ def test_a_missing_compiler_is_explained_and_leaves_nothing(tmp_path, monkeypatc
 
 
 def test_running_out_of_memory_is_explained_and_leaves_nothing(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("tegmentum.experiments.run.Simulation", lambda *_: bytearray(2**60))
+    monkeypatch.setattr("tegmentum.experiments.session.Simulation", lambda *_: bytearray(2**60))
     assert main(["run", "task.toml"]) == 1
     assert "out of memory" in capsys.readouterr().err and not (tmp_path / "runs").exists()
 

@@ -1,6 +1,8 @@
 """Compiling, caching, and what the user is told when either fails."""
 
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 from dataclasses import replace
@@ -33,8 +35,8 @@ def test_settings_lesions_seeds_and_tasks_share_one_binary():
         brain.set(changed),
         brain.lesioned({"snc": 0.5, "cortex:patch": 1}),
         replace(brain, seed=7),
-        brain.knowing(["tone", "light"], [], []),
-        brain.knowing([], map(str, range(50)), "nesw"),
+        brain.with_channels(["tone", "light"], [], []),
+        brain.with_channels([], map(str, range(50)), "nesw"),
     ]
     assert {key(variant) for variant in variants} == {key(brain)}
     assert key(brain.set({"dt": 0.5})) != key(brain)
@@ -48,6 +50,32 @@ def test_a_cache_with_spaces_and_accents_serves_every_size_that_fits(tmp_path, m
             simulation.run(1000)
             assert simulation.drain().counts.sum() == 9 * cells
     assert len(list(cache.glob("*/main"))) == 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda entry: os.truncate(entry / "main", 5000),
+        lambda entry: os.truncate(entry / "manifest.json", 0),
+        lambda entry: (entry / "main").chmod(0o644),
+        lambda entry: [path.unlink() for path in entry.iterdir()],
+    ],
+    ids=["cut binary", "empty manifest", "not executable", "emptied"],
+)
+def test_a_damaged_cache_entry_is_built_again(tmp_path, monkeypatch, damage):
+    good = compiler.compiled(Blueprint(tiny(), tuned=True))
+    damage(shutil.copytree(good, tmp_path / good.name))
+    monkeypatch.setenv("TEGMENTUM_CACHE", str(tmp_path))
+    with Simulation(tiny().set({"odd.cells": 1})) as simulation:
+        simulation.run(1000)
+        assert simulation.drain().counts.sum() == 9
+
+
+def test_other_flags_in_cxx_get_another_binary(monkeypatch):
+    blueprint = Blueprint(tiny(), tuned=True)
+    usual = compiler.compiled(blueprint)
+    monkeypatch.setenv("CXX", shlex.join([*compiler.compiler(), "-funroll-loops"]))
+    assert compiler.compiled(blueprint) != usual
 
 
 def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):

@@ -21,6 +21,8 @@ from test_recording_synthetic import builtin, by_hand
 from tegmentum.errors import InputError
 from tegmentum.recording import nwb
 from tegmentum.recording.folder import claim, whole
+from tegmentum.recording.nwb_paths import RENAMED, TABLES
+from tegmentum.recording.recording import COLUMNS
 from tegmentum.recording.spool import Spool
 
 AWKWARD = ["é'\"", "a/b", "$x$", "<b>", "=1+1", "", " ", "NA"]
@@ -104,6 +106,33 @@ def test_pynapple_opens_it(stored):
     assert data["trials"].start == pytest.approx(rec.trials["start_time"])
     assert len(data["omission_times"]) == 20
     assert data["counts"].shape == rec.counts.shape
+
+
+@pytest.mark.parametrize("ours_first", [True, False])
+def test_it_can_be_open_here_and_in_pynwb_at_once(stored, ours_first):
+    from pynwb import NWBHDF5IO
+
+    early = nwb.read(stored) if ours_first else None
+    with NWBHDF5IO(stored) as io:
+        rec = early or nwb.read(stored)
+        assert np.array_equal(io.read().units["spike_times"][4], rec.spikes(4))
+    assert len(rec.spikes(5))
+
+
+def test_a_changed_value_in_any_table_is_refused(tmp_path):
+    nwb.write(random_recording(AWKWARD, 3, 4, 50, 4, 5, 99), stored := tmp_path / "a.nwb")
+    original = stored.read_bytes()
+    paths = ["units/spike_times_index", "processing/misc/weights/time"]
+    paths += [f"{TABLES[name]}/{RENAMED.get(column, column)}" for name in TABLES for column in COLUMNS[name]]
+    for path in paths:
+        stored.write_bytes(original)
+        with h5py.File(stored, "r+") as file:
+            file[path][0] = "changed" if file[path].dtype == object else 77
+        with pytest.raises(InputError, match="damaged"):
+            nwb.read(stored)
+    stored.write_bytes(original.replace(b'"bin_width": 0.02', b'"bin_width": 0.03'))
+    with pytest.raises(InputError, match="damaged"):
+        nwb.read(stored)
 
 
 def test_a_later_format_is_refused(stored):

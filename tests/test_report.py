@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from test_recording_synthetic import builtin, by_hand, imitate
 
 from tegmentum import tasks
 from tegmentum.experiments import report
-from tegmentum.experiments.report import write_report
+from tegmentum.experiments.report import write_figures
+from tegmentum.experiments.summaries import write_tables
 from tegmentum.recording import nwb
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -21,12 +23,12 @@ CHOOSING = {"behaviour", "decision", "values"}
 
 def drawn(rec, folder, monkeypatch):
     """The figures that a report has. They are laid out but not saved, which is the slow part."""
-    monkeypatch.setattr(report, "images", lambda figure: figure.draw_without_rendering() or {"png": b""})
-    monkeypatch.setitem(report.FIGURES, "wiring", lambda rec: report.plots.style.sheet(None, 1, 1))
-    names = {path.stem for path in write_report(rec, folder)}
+    monkeypatch.setattr(report.plots, "save", lambda figure, stem: figure.draw_without_rendering() or [stem])
+    monkeypatch.setitem(report.FIGURES, "wiring", lambda rec: Figure())
+    write_tables(rec, folder)
     json.loads((folder / "summary.json").read_text(), parse_constant=pytest.fail)
     assert len(pd.read_csv(folder / "trials.csv")) == len(rec.trials)
-    return names - {"summary", "trials"}
+    return {path.name for path in write_figures(rec, folder)}
 
 
 def test_names_stay_text_from_the_file_to_the_report(tmp_path):
@@ -34,8 +36,9 @@ def test_names_stay_text_from_the_file_to_the_report(tmp_path):
     trial = {"cues": [{"name": cue}], "outcomes": [{"at": 1, "probability": 0.5}]}
     task = tasks.from_dict({"trial": {kind: trial}, "phase": [{"name": phase, "trials": 6}]})
     nwb.write(imitate(task), tmp_path / "recording.nwb")
-    paths = write_report(nwb.read(tmp_path), tmp_path)
-    assert {path.name for path in paths[2:]} == {
+    write_tables(nwb.read(tmp_path), tmp_path)
+    paths = write_figures(nwb.read(tmp_path), tmp_path)
+    assert {path.name for path in paths} == {
         f"{name}.{end}" for name in ALWAYS | {"dopamine"} for end in ("png", "svg")
     }
     assert cue in ElementTree.parse(tmp_path / "dopamine.svg").getroot().itertext()

@@ -1,10 +1,13 @@
 """Sweeps, paired studies and the atlas, here and on other workers."""
 
+import gc
+import json
 import os
 import shutil
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from distributed import LocalCluster
 from lab_tasks import pavlov, same_spikes, trained
@@ -56,6 +59,75 @@ def test_a_sweep_resumes_and_refuses_to_mix(here, tmp_path):
             sweep(folder, **other)
     with pytest.raises(tg.InputError, match="already holds a run"):
         sweep(folder / here["folder"][0])
+
+
+@pytest.fixture
+def copy(here, tmp_path):
+    return shutil.copytree(here.attrs["folder"], tmp_path / "copy")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_sweep_whose_recordings_were_deleted_overwrites_nothing(here, copy):
+    for recording in copy.glob("*/recording.nwb"):
+        recording.unlink()
+        recording.with_name("notes.txt").write_text("mine")
+    before = contents(copy)
+    with pytest.raises(tg.InputError, match="another task, brain or treatment"):
+        sweep(copy, set={"snc.rate": 6})
+    assert contents(copy) == before
+    pd.testing.assert_frame_equal(sweep(copy, seeds=1), here, check_exact=True)
+    assert before.items() <= contents(copy).items() and len(list(copy.glob("*/recording.nwb"))) == 2
+
+
+def test_results_outlive_their_runs_folders(here, copy):
+    for name in here["folder"]:
+        shutil.rmtree(copy / name)
+    with pytest.raises(tg.InputError, match="another task, brain or treatment"):
+        sweep(copy, set={"snc.rate": 6})
+    table = sweep(copy, {"lesion.snc": [1]}, seeds=1)
+    assert np.allclose(table["rest.snc"][1:], here["rest.snc"])
+
+
+def test_a_folder_of_the_users_is_not_taken_for_a_run(copy):
+    (copy / "lesion.snc=0.0_seed=2").mkdir()
+    (copy / "lesion.snc=0.0_seed=2" / "summary.json").write_text("mine")
+    with pytest.raises(tg.InputError, match="seed=2 is not a run of this sweep"):
+        sweep(copy, seeds=3)
+
+
+def test_resuming_mends_damaged_runs(here, copy):
+    runs = [copy / name for name in here["folder"]]
+    (runs[0] / "summary.json").write_text("")
+    os.truncate(runs[1] / "recording.nwb", 100_000)
+    os.truncate(runs[2] / "brain.npz", 100)
+    pd.testing.assert_frame_equal(sweep(copy), here, check_exact=True)
+    for run in runs:
+        assert same_spikes(tg.load(run), tg.load(here.attrs["folder"] / run.name))
+    assert [path.stat().st_size for path in runs[1].glob("recording.nwb.damaged*")] == [100_000]
+
+
+@pytest.mark.parametrize("version", [{"version": "0.0.1"}, {}], ids=["named", "as 0.3.0 wrote it"])
+def test_runs_of_another_version_are_not_pooled(copy, version):
+    manifest = json.loads((copy / "sweep.json").read_text())
+    manifest.pop("version", None)
+    (copy / "sweep.json").write_text(json.dumps(manifest | version))
+    with pytest.raises(tg.InputError, match="another version"):
+        sweep(copy, seeds=3)
+    assert main(["plot", str(copy / next(iter(manifest["runs"])))]) == 0
+
+
+def test_a_sweep_in_one_process_holds_no_finished_runs_files(here, tmp_path):
+    gc.collect()
+    gc.disable()
+    try:
+        before = psutil.Process().num_fds()
+        sweep(tmp_path)
+        assert psutil.Process().num_fds() <= before
+    finally:
+        gc.enable()
 
 
 def test_a_failed_run_loses_no_other(tmp_path):

@@ -2,24 +2,23 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tegmentum.cli.parser import parser
 from tegmentum.errors import InputError, TegmentumError
 
 
 def program() -> int:
-    """`main` in a process of its own, which can be tuned for it."""
+    """`main` in a process of its own."""
     gc.set_threshold(100_000)  # imports and figures make many objects and little garbage
-    sys.setswitchinterval(1e-4)  # the simulator waits whenever the thread that drives it does
-    status = main()
-    gc.freeze()  # spares the collection at exit
-    return status
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """The exit status: 2 for a user's mistake, 1 for another failure and 130 for Ctrl-C."""
+    """The exit status: 2 for a user's mistake, 1 for another failure, and 128 plus a stop signal's number."""
     try:
         arguments = parser().parse_args(argv)
         from tegmentum.cli.commands import COMMANDS  # not needed for --help
@@ -29,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except TegmentumError as error:
         return _stop(str(error), error, 2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt as error:
-        return _stop("interrupted", error, 130)
+        return _stop(str(error) or "interrupted", error, 128 + getattr(error, "number", signal.SIGINT))
     except MemoryError as error:
         return _stop("out of memory; use fewer cells or states, or record less", error, 1)
     except BrokenPipeError:  # as in `tegmentum describe | head`
@@ -40,5 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _stop(message: str, error: BaseException, status: int) -> int:
-    print(f"tegmentum: {message}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    with suppress(OSError):  # the terminal may have been closed
+        print(f"tegmentum: {message}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
     return status

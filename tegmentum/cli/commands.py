@@ -1,8 +1,6 @@
 """What each command does. Slow imports wait until the input has been checked."""
 
-import json
 import pkgutil
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tegmentum import tasks
 from tegmentum.cli import printing
 from tegmentum.errors import InputError, unknown
-from tegmentum.files import parse, read_text
+from tegmentum.files import parse
 from tegmentum.interventions import Treatment
 from tegmentum.recording.folder import recording_at, reserved
 
@@ -19,8 +17,6 @@ if TYPE_CHECKING:
     from tegmentum.circuits.brain import Brain
 
 _TABLES = ("set", "drug", "drive", "gain")
-
-_FORK = sys.platform == "linux"  # macOS's libraries may crash in a fork
 
 
 def _brain(arguments: Namespace) -> "Brain":
@@ -58,11 +54,16 @@ def run(arguments: Namespace) -> None:
     task, brain = _task(arguments), _brain(arguments)
     planned = plan(brain, task, **_options(arguments))
     with reserved(arguments.out, task.name) as folder:
-        print(printing.carried(brain), end="", flush=True)
+        print(printing.starting_changes(brain), end="", flush=True)
         from tegmentum.experiments.run import execute
 
-        execute(planned, folder, figures=arguments.figures, references=arguments.references, fork=_FORK)
-    print(folder, printing.headlines(json.loads(read_text(folder / "summary.json"))), sep="\n")
+        result = execute(planned, folder)
+    if arguments.figures:
+        from tegmentum.experiments.report import write_figures
+
+        write_figures(result.recording, folder, arguments.references)
+    print(folder, printing.headlines(result.summary, brain.circuit.roles.error), sep="\n")
+    print(printing.remark_on_rest(result.summary, planned.brain.circuit), end="")
 
 
 def sweep(arguments: Namespace) -> None:
@@ -90,7 +91,8 @@ def study(arguments: Namespace) -> None:
         both = both.changed(name, value)
     groups = {label: {"brain": _brain(arguments), **treated}}
     done = study(both.brain, both.task, groups, **_batch(arguments), **both.options)
-    print(f"{done.folder}: {label} against intact", printing.effects(done.effects.loc[label]), sep="\n")
+    print(f"{done.folder}: {label} against intact")
+    print(printing.effects(done.effects.loc[label], both.brain.circuit.roles.error))
 
 
 def atlas(arguments: Namespace) -> None:
@@ -103,7 +105,7 @@ def atlas(arguments: Namespace) -> None:
 def plot(arguments: Namespace) -> None:
     from tegmentum.experiments.drawing import draw
 
-    print(draw(arguments.folder, arguments.references, fork=_FORK))
+    print(draw(arguments.folder, arguments.references))
 
 
 def list_tasks(arguments: Namespace) -> None:

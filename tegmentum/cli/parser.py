@@ -1,29 +1,33 @@
 """The commands and their options."""
 
 import re
-from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, _ActionsContainer
-from collections.abc import Sequence
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
 from tegmentum.errors import InputError, unknown
 
 _OUT = "where to write; by default a new folder in runs/"
 _JOBS = "local processes (one per core)"
+_CIRCUIT = "a circuit file, or a preset's name"
+
+AddArgument = Callable[..., object]
+"""The `add_argument` of a command, or of a group of its options."""
 
 
 class _Parser(ArgumentParser):
     """Its refusals are one line, with the nearest valid name."""
 
+    commands: Collection[str] = ()
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")
 
-    def _check_value(self, action: Action, value: str) -> None:
-        try:
-            super()._check_value(action, value)
-        except ArgumentError:
-            raise unknown(action.dest, value, action.choices or ()) from None
-
     def parse_known_args(self, args: Sequence[str] | None = None, namespace: Any = None) -> Any:  # type: ignore[override]
+        args = sys.argv[1:] if args is None else args
+        if self.commands and args and not args[0].startswith("-") and args[0] not in self.commands:
+            raise unknown("command", args[0], self.commands)
         namespace, extra = super().parse_known_args(args, namespace)
         if extra and extra[0].startswith("--"):
             raise unknown("option", extra[0], re.findall(r"--[\w-]+", self.format_usage()))
@@ -53,20 +57,20 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _many(group: _ActionsContainer, flag: str, form: str, help: str, type: Any = _pair) -> None:
-    group.add_argument(flag, action="append", default=[], type=type, metavar=form, help=help)
+def _repeatable(add: AddArgument, flag: str, form: str, help: str, type: Any = _pair) -> None:
+    add(flag, action="append", default=[], type=type, metavar=form, help=help)
 
 
 def _brain(command: ArgumentParser) -> None:
     group = command.add_argument_group("the brain")
     group.add_argument("--from", dest="trained", metavar="DIR", help="the brain that a run ended with")
-    group.add_argument("--circuit", metavar="FILE", help="a circuit file, or a preset's name")
-    _changes(group)
+    group.add_argument("--circuit", metavar="FILE", help=_CIRCUIT)
+    _changes(group.add_argument)
 
 
-def _changes(group: _ActionsContainer) -> None:
-    _many(group, "--lesion", "NAME[=FRACTION]", "remove cells or synapses; all by default", str)
-    _many(group, "--set", "NAME=VALUE", "change a parameter, or a task's variable as task.NAME")
+def _changes(add: AddArgument) -> None:
+    _repeatable(add, "--lesion", "NAME[=FRACTION]", "remove cells or synapses; all by default", str)
+    _repeatable(add, "--set", "NAME=VALUE", "change a parameter, or a task's variable as task.NAME")
 
 
 def _experiment(command: ArgumentParser) -> None:
@@ -74,13 +78,23 @@ def _experiment(command: ArgumentParser) -> None:
     command.add_argument("--out", metavar="DIR", help=_OUT)
     command.add_argument("--seed", type=int, default=0, metavar="N", help="the seed, or the first one (0)")
     command.add_argument("--episodes", type=_count, metavar="N", help="the number of trials that learn")
-    _many(command, "--record", "WHAT", "more spikes (all, POPULATION) or voltages (POPULATION.v)", str)
+    _repeatable(
+        command.add_argument,
+        "--record",
+        "WHAT",
+        "more spikes (all, POPULATION) or voltages (POPULATION.v)",
+        str,
+    )
     _brain(command)
     group = command.add_argument_group("treatments, which end with the run")
-    _many(group, "--drug", "NAME=DOSE", "give a drug; `tegmentum describe drugs` lists them")
-    _many(group, "--drive", "NAME=HZ", "drive cells with light")
-    _many(group, "--silence", "NAME[=FRACTION]", "silence cells or synapses with light", str)
-    _many(group, "--gain", "PROJECTION=FACTOR", "scale a projection's effect")
+    _repeatable(
+        group.add_argument, "--drug", "NAME=DOSE", "give a drug; `tegmentum describe drugs` lists them"
+    )
+    _repeatable(group.add_argument, "--drive", "NAME=HZ", "drive cells with light")
+    _repeatable(
+        group.add_argument, "--silence", "NAME[=FRACTION]", "silence cells or synapses with light", str
+    )
+    _repeatable(group.add_argument, "--gain", "PROJECTION=FACTOR", "scale a projection's effect")
     group.add_argument("--no-learning", dest="learning", action="store_false", help="freeze all weights")
 
 
@@ -95,6 +109,7 @@ def _batch(command: ArgumentParser, seeds: int) -> None:
 def parser() -> ArgumentParser:
     main = _Parser(prog="tegmentum", description="Reinforcement learning by spiking neurons.")
     commands = main.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    main.commands = commands.choices
 
     def command(name: str, help: str) -> ArgumentParser:
         return commands.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
@@ -108,15 +123,20 @@ def parser() -> ArgumentParser:
     sweep = command("sweep", "run every combination of some values on several seeds; it resumes")
     _batch(sweep, seeds=1)
     names = "a parameter, task.NAME, lesion.NAME, drug.NAME, drive.NAME, gain.NAME, lesion or circuit"
-    _many(sweep, "--vary", "NAME=V1,V2,...", names, _values)
+    _repeatable(sweep.add_argument, "--vary", "NAME=V1,V2,...", names, _values)
 
     study = command("study", "compare brains with and without the given lesions, changes and treatments")
     _batch(study, seeds=10)
-    _many(study, "--both", "NAME=VALUE", "a change for the intact group too, named as for sweep --vary")
+    _repeatable(
+        study.add_argument,
+        "--both",
+        "NAME=VALUE",
+        "a change for the intact group too, named as for sweep --vary",
+    )
 
     atlas = command("atlas", "cut each projection in turn, and draw which measures change")
     _batch(atlas, seeds=5)
-    _many(atlas, "--only", "NAME", "lesion these in turn instead", str)
+    _repeatable(atlas.add_argument, "--only", "NAME", "lesion these in turn instead", str)
 
     plot = command("plot", "draw a folder's figures again, without simulating")
     plot.add_argument("folder", metavar="DIR", help="a run, sweep, study or atlas")
@@ -136,7 +156,7 @@ def parser() -> ArgumentParser:
     reproduce.add_argument("--out", metavar="DIR", help=_OUT)
     reproduce.add_argument("--data", metavar="DIR", help="published tables, for the checks that need them")
     reproduce.add_argument("--jobs", type=_count, metavar="N", help=_JOBS)
-    _changes(reproduce)
+    _changes(reproduce.add_argument)
 
     compare = command("compare", "draw and score a run against your own recorded PSTH")
     compare.add_argument("folder", metavar="DIR", help="a run")

@@ -61,9 +61,21 @@ def _toolchain(*program: str) -> tuple[list[str], bytes]:
     if b"__clang__" not in macros:
         command.append("-fno-thread-jumps")  # or a clip of a modulator keeps GCC from vectorising
     here = Path(__file__).parent
-    sources = [here / f"{name}.py" for name in ("blueprint", "builder", "codegen", "compiler", "euler")]
-    sources += sorted(here.glob("templates/*"))
-    return command, b"".join([macros, version("brian2").encode(), *(path.read_bytes() for path in sources)])
+    sources = [path.read_bytes() for path in sorted([*here.glob("*.py"), *here.glob("templates/*")])]
+    return command, b"".join([os.fsencode(shlex.join(command)), macros, version("brian2").encode(), *sources])
+
+
+def _checksum(folder: Path) -> bytes:
+    contents = ((folder / name).read_bytes() for name in ("main", "manifest.json"))
+    return hashlib.sha256(b"".join(contents)).hexdigest().encode()
+
+
+def _usable(folder: Path) -> bool:
+    """Whether a cache entry is as it was built. A crash or a cluster's clean-up may have left only a part."""
+    try:
+        return (folder / "checksum").read_bytes() == _checksum(folder) and os.access(folder / "main", os.X_OK)
+    except OSError:
+        return False
 
 
 def compiled(blueprint: Blueprint) -> Path:
@@ -71,13 +83,13 @@ def compiled(blueprint: Blueprint) -> Path:
     command, toolchain = _toolchain(*compiler())
     root = Path(os.environ.get("TEGMENTUM_CACHE") or user_cache_path("tegmentum")).absolute()
     folder = root / hashlib.sha256(toolchain + blueprint.key().encode()).hexdigest()[:24]
-    if folder.exists():
+    if _usable(folder):
         return folder
     from filelock import FileLock  # a warm start does without
 
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=root) as scratch:
-        if not folder.exists():  # another run may have built it while this one waited
+        if not _usable(folder):  # another run may have built it while this one waited
             work = Path(scratch) / "build"
             work.mkdir()
             generator = [sys.executable, "-m", f"{__package__}.codegen"]
@@ -85,5 +97,8 @@ def compiled(blueprint: Blueprint) -> Path:
             if (refusal := work / "refusal.txt").exists():
                 raise InputError(refusal.read_text("utf-8"))
             _run([*command, "main.cpp", "-o", "main"], "compiling failed:\n{}", work)
+            (work / "checksum").write_bytes(_checksum(work))
+            if folder.exists():
+                folder.rename(Path(scratch) / "damaged")
             work.rename(folder)
     return folder

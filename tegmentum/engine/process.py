@@ -1,12 +1,14 @@
 """A running binary, whose arrays Python reads and writes over a pipe."""
 
 import json
+import signal
 import struct
 import subprocess
 from collections import deque
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE
 from typing import IO, NamedTuple, cast
 
 import numpy as np
@@ -16,13 +18,25 @@ from tegmentum.errors import InputError, TegmentumError
 
 _GET, _DRAIN, _SET, _FILL, _RUN, _DECIDE = range(6)
 _MESSAGE = struct.Struct("iiqqff")
-_PIPE = 4096  # bytes that any pipe holds
+_PIPE_BYTES = 4096  # any pipe holds so many
+
+
+def _start(binary: Path) -> subprocess.Popen[bytes]:
+    """Start a simulator that outlasts the signals that stop a run, so that the brain can still be read.
+
+    It exits when its input closes, as when Python dies.
+    """
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+    try:  # the child inherits the mask
+        return subprocess.Popen([binary], stdin=PIPE, stdout=PIPE, start_new_session=True)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class _Question(NamedTuple):
     array: str
     sent: int
-    """Bytes of commands up to it."""
+    """How many bytes of commands had been sent when it was asked."""
     answer: list[np.ndarray]
 
 
@@ -37,15 +51,14 @@ class Process:
             for name, (number, dtype, size) in manifest["arrays"].items()
         }
         """Each array's number, type and length, which is 0 if it can change."""
-        # In a session of its own, Ctrl-C spares it. It exits when its input closes, as when Python dies.
-        self._child = subprocess.Popen(
-            [folder / "main"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
+        self._child = _start(folder / "main")
+        self._in_step = True
+        """False once a message was cut short, after which neither end could make sense of the pipe."""
         self._commands, self._replies = (
             cast(IO[bytes], self._child.stdin),
             cast(IO[bytes], self._child.stdout),
         )
-        self._open: deque[_Question] = deque()
+        self._unanswered: deque[_Question] = deque()
         self._sent = 0
         for clock, dt in manifest["clocks"].items():
             self[f"{clock}.dt"] = [dt]
@@ -70,10 +83,10 @@ class Process:
         """A function that waits for an array, as it is after the commands so far. `empty` then clears it."""
         number, _, size = self.arrays[name]
         self._send(_MESSAGE.pack(_DRAIN if empty else _GET, number, 0, 0, 0, 0), flush=True)
-        self._open.append(question := _Question(name, self._sent, []))
+        self._unanswered.append(question := _Question(name, self._sent, []))
 
         def answer() -> np.ndarray:
-            self._hear(until=question.sent)
+            self._receive(until=question.sent)
             return question.answer[0][: size or None]
 
         return answer
@@ -92,8 +105,9 @@ class Process:
     def decide(self, steps: int) -> tuple[int, np.ndarray]:
         """Run until a channel's spikes reach its quorum. Returns the step, and what each channel lacks."""
         self._send(_MESSAGE.pack(_DECIDE, self.arrays["quorum"][0], 0, steps, 0, 0), flush=True)
-        self._hear(until=self._sent)
-        return self._integer(), self._array("quorum")
+        self._receive(until=self._sent)
+        with self._exchange():
+            return self._integer(), self._array("quorum")
 
     def close(self) -> None:
         self._child.kill()
@@ -104,19 +118,29 @@ class Process:
 
     def _send(self, message: bytes, flush: bool = False) -> None:
         self._sent += len(message)
-        self._hear(until=self._sent - _PIPE)  # or both ends could wait to write
-        try:
+        self._receive(until=self._sent - _PIPE_BYTES)  # or both ends could wait to write
+        with self._exchange():
             self._commands.write(message)
             if flush:
                 self._commands.flush()
+
+    def _receive(self, until: int) -> None:
+        """Read the answers to the questions that were asked in the first `until` bytes of commands."""
+        while self._unanswered and self._unanswered[0].sent <= until:
+            with self._exchange():
+                self._unanswered[0].answer.append(self._array(self._unanswered[0].array))
+                self._unanswered.popleft()
+
+    @contextmanager
+    def _exchange(self) -> Iterator[None]:
+        if not self._in_step:
+            raise TegmentumError("the connection to the simulator was lost")
+        self._in_step = False
+        try:
+            yield
         except BrokenPipeError:
             raise self._died() from None
-
-    def _hear(self, until: int) -> None:
-        """Read the answers to the questions among so many bytes of commands."""
-        while self._open and self._open[0].sent <= until:
-            self._open[0].answer.append(self._array(self._open[0].array))
-            self._open.popleft()
+        self._in_step = True
 
     def _read(self, size: int) -> bytes:
         data = self._replies.read(size)

@@ -3,32 +3,52 @@
 import re
 import threading
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from importlib.metadata import version
+from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from tegmentum.errors import InputError, TegmentumError, WriteError
-from tegmentum.experiments.batch_folder import RESULTS, finished, keep, open_batch, results, staging
-from tegmentum.experiments.plan import checked
+from tegmentum.experiments import batch_folder
+from tegmentum.experiments.batch_folder import RESULTS, Entry, Manifest
+from tegmentum.experiments.options import parse_options
 from tegmentum.experiments.pool import completed
+from tegmentum.experiments.progress import progress_bar
 from tegmentum.experiments.setup import Setup
+from tegmentum.experiments.stopping import StopRequest
 
 MOST_RUNS = 100_000
 _ONE_THREAD = threading.Lock()  # a Dask worker may have several, which pynwb is not made for
 
-Group = tuple[Mapping[str, float | str], Setup]
-"""A setup, after its values in the columns of the results that tell it from the others."""
+
+class Group(NamedTuple):
+    """One point of a sweep, or one group of a study: its varied values, and the run to make."""
+
+    values: Mapping[str, float | str]
+    setup: Setup
+
+
+class _Job(NamedTuple):
+    setup: Setup
+    seed: int
+    version: str
+    """Of the Tegmentum that asks for it."""
+    folder: Path | None
+    """Where to save it; None for a worker that has no disk in common with the caller."""
 
 
 def seeds_of(seeds: int | Sequence[int], base: Setup, groups: int) -> list[int]:
     """The seeds as listed, or that many from the setup's own on."""
-    if isinstance(seeds, int):
-        first = checked(base.options).seed
-        seeds = range(first, first + min(seeds, MOST_RUNS + 1))
+    circuit = base.brain.circuit
+    if isinstance(seeds, int | Integral):
+        first = parse_options(base.options, circuit).seed
+        seeds = range(first, first + min(int(seeds), MOST_RUNS + 1))
     if not 1 <= len(seeds) * groups <= MOST_RUNS:
         raise InputError(f"the seeds and values must make from 1 to {MOST_RUNS:,} runs")
-    return list(dict.fromkeys(checked({"seed": seed}).seed for seed in seeds))
+    return list(dict.fromkeys(parse_options({"seed": seed}, circuit).seed for seed in seeds))
 
 
 def run_batch(
@@ -42,41 +62,60 @@ def run_batch(
     progress: bool | None,
 ) -> Path:
     """Run each group on each seed, unless the folder has that run. Failures are raised once all have run."""
-    runs, work = {}, {}
-    digests = [setup.digest() for _, setup in groups]
+    entries, work, own_version = {}, {}, version("tegmentum")
+    digests = [group.setup.digest() for group in groups]
     for seed in seeds:  # outermost, so that an interrupted batch has whole pairs
-        for (values, setup), digest in zip(groups, digests, strict=True):
-            name = _folder_name({**values, "seed": seed})
-            runs[name], work[name] = {"values": {"seed": seed, **values}, "digest": digest}, (setup, seed)
-    manifest = {"kind": kind, "base": base.digest(), "varied": list(groups[0][0]), "runs": runs}
-    folder = open_batch(out, f"{base.task.name}-{kind}", manifest)
-    from tegmentum.experiments.run import bar  # slow to import, so it waits until all has been checked
+        for group, digest in zip(groups, digests, strict=True):
+            name = _folder_name({**group.values, "seed": seed})
+            entries[name] = Entry(values={"seed": seed, **group.values}, digest=digest)
+            work[name] = _Job(group.setup, seed, own_version, None)
+    varied = list(groups[0].values)
+    manifest = Manifest(kind=kind, version=own_version, base=base.digest(), varied=varied, runs=entries)
+    folder = batch_folder.open_batch(out, f"{base.task.name}-{kind}", manifest)
+    from tegmentum.experiments.summaries import write_csv  # slow to import, so it waits for the checks
 
-    due = [name for name in runs if not finished(folder / name)]
     failures: dict[str, str] = {}
-    try:
-        with staging(folder) as stage, bar(base.task.name, len(due), "run", progress) as shown:
-            items = [(*work[name], None if scheduler else stage / name) for name in due]
-            with closing(completed(_run, items, jobs, scheduler)) as outcomes:
-                for index, outcome in outcomes:
-                    if isinstance(outcome, WriteError) and not scheduler:
-                        raise outcome  # the other runs could not be kept either
-                    if isinstance(outcome, Exception):
-                        failures[due[index]] = str(outcome) or repr(outcome)
-                    else:
-                        keep(outcome, stage / due[index], folder / due[index])
-                    shown.update()
-    except KeyboardInterrupt as stop:
-        stop.add_note(f"The finished runs are in {folder}; with that as its output, this {kind} resumes.")
-        raise
-    finally:
-        from tegmentum.experiments.summaries import write_csv
-
-        write_csv(results(folder, failures), folder / RESULTS)
+    with StopRequest() as request:
+        try:
+            with request.interrupting(at_once=True):
+                due = {name: job for name, job in work.items() if batch_folder.faulty_files(folder / name)}
+                with progress_bar(base.task.name, len(due), "run", progress) as bar:
+                    _run_all(due, folder, jobs, scheduler, failures, bar.update)
+        except KeyboardInterrupt as stop:
+            stop.add_note(f"The finished runs are in {folder}; with that as its output, this {kind} resumes.")
+            raise
+        finally:
+            write_csv(batch_folder.results(folder, failures), folder / RESULTS)
+    request.check()
     if failures:
         listed = "".join(f"\n  {name}: {failures[name]}" for name in list(failures)[:5])
-        raise TegmentumError(f"{len(failures)} of {len(runs)} runs failed; see {folder / RESULTS}{listed}")
+        raise TegmentumError(f"{len(failures)} of {len(work)} runs failed; see {folder / RESULTS}{listed}")
     return folder
+
+
+def _run_all(
+    due: Mapping[str, _Job],
+    folder: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    failures: dict[str, str],
+    after_each: Callable[[], object],
+) -> None:
+    """Move each run into the folder as it finishes, or add its error to `failures`."""
+    names = list(due)
+    with batch_folder.staging(folder) as stage:
+        items = [job if scheduler else job._replace(folder=stage / name) for name, job in due.items()]
+        with closing(completed(_run, items, jobs, scheduler)) as outcomes:
+            for index, outcome in outcomes:
+                name = names[index]
+                if isinstance(outcome, WriteError) and not scheduler:
+                    raise outcome  # the other runs could not be kept either
+                if isinstance(outcome, Exception):
+                    failures[name] = str(outcome) or repr(outcome)
+                else:
+                    batch_folder.write_files(outcome, stage / name)
+                    batch_folder.move_in(stage / name, folder / name)
+                after_each()
 
 
 def _folder_name(values: Mapping[str, float | str]) -> str:
@@ -86,20 +125,22 @@ def _folder_name(values: Mapping[str, float | str]) -> str:
     return safe if safe == label else f"{safe}_{zlib.crc32(label.encode()):08x}"
 
 
-def _run(job: tuple[Setup, int, Path | None]) -> dict[str, bytes]:
-    """Save a run in its folder. A worker with no disk in common with the caller returns the files instead."""
-    setup, seed, folder = job
+def _run(job: _Job) -> dict[str, bytes]:
+    """Save a run in the job's folder or, if it has none, return the files."""
     with _ONE_THREAD:
         from tegmentum.experiments.run import execute
 
-        planned = setup.plan(seed)
+        if (here := version("tegmentum")) != job.version:
+            raise TegmentumError(f"a worker has Tegmentum {here}, not {job.version}")
+        planned = job.setup.plan(job.seed)
     try:
         result = execute(planned, progress=False)
-    except TegmentumError as error:
-        raise TegmentumError(str(error)) from None  # without the finished trials that it carries
+    except BaseException as stop:
+        vars(stop).pop("result", None)  # a batch keeps whole runs only
+        raise
     with _ONE_THREAD:
-        if folder:
-            result.save(folder, figures=False)
+        if job.folder:
+            result.save(job.folder, figures=False)
             return {}
         with TemporaryDirectory(prefix="tegmentum-") as scratch:
             return {path.name: path.read_bytes() for path in result.save(scratch, figures=False).iterdir()}

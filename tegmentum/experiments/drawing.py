@@ -10,14 +10,14 @@ from tegmentum.experiments.study import Study
 from tegmentum.recording.folder import RECORDING
 
 
-def draw(folder: str | Path, references: bool = False, fork: bool = False) -> Path:
+def draw(folder: str | Path, references: bool = False) -> Path:
     """A run's figures, those of each run in a sweep, or a study's or an atlas's own."""
     folder = Path(folder).expanduser()
     if (folder / RECORDING).is_file():
-        _draw_run(folder, references, fork)
+        _draw_run(folder, references)
     elif not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} holds no {RECORDING}, and no sweep")
-    elif read_manifest(folder)["kind"] == "sweep":
+    elif read_manifest(folder).kind == "sweep":
         runs = [path.parent for path in sorted(folder.glob(f"[!.]*/{RECORDING}"))]
         for _, failure in list(completed(partial(_draw_run, references=references), runs)):
             if failure:
@@ -27,8 +27,12 @@ def draw(folder: str | Path, references: bool = False, fork: bool = False) -> Pa
     return folder
 
 
-def _draw_run(folder: Path, references: bool, fork: bool = False) -> None:
-    from tegmentum.experiments.report import write_report
+def _draw_run(folder: Path, references: bool) -> None:
+    # These are slow to import, so they wait until the folder has been checked.
+    from tegmentum.experiments.report import write_figures
+    from tegmentum.experiments.summaries import write_tables
     from tegmentum.recording import nwb
 
-    write_report(nwb.read(folder), folder, references=references, fork=fork)
+    recording = nwb.read(folder)
+    write_tables(recording, folder)
+    write_figures(recording, folder, references)

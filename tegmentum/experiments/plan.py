@@ -2,30 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from typing import Any
 
-from pydantic import Field
-
-from tegmentum import tasks
 from tegmentum.circuits.brain import Brain
-from tegmentum.circuits.checkpoint import fingerprint, read_brain
 from tegmentum.circuits.circuit import Circuit
 from tegmentum.circuits.condition import Condition
-from tegmentum.circuits.diff import wiring
-from tegmentum.circuits.doya2002 import readout
 from tegmentum.errors import InputError, unknown
-from tegmentum.files import parse, plain
+from tegmentum.experiments.options import parse_options
 from tegmentum.interventions import Treatment, Window
 from tegmentum.tasks.task import Task
-
-
-class Options(Treatment):
-    """The keywords of `tegmentum.run`."""
-
-    seed: int = Field(default=0, ge=0, lt=2**63)
-    window: tuple[Window, ...] = ()
-    record: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,34 +23,6 @@ class Plan:
     windows: tuple[Window, ...]
     record: tuple[str, ...]
 
-    def provenance(self) -> dict[str, Any]:
-        """JSON values from which `replan` makes this plan again."""
-        brain = self.brain
-        return {
-            "versions": {name: version(name) for name in ("tegmentum", "brian2", "numpy")},
-            "seed": self.seed,
-            "task": self.task.to_dict(),
-            "circuit": brain.circuit.model_dump(mode="json"),
-            "brain": {
-                "seed": brain.seed,
-                "trained": bool(brain.learned),
-                "from": brain.origin,
-                "fingerprint": fingerprint(brain),
-                "lesions": dict(brain.lesions),
-                "rest": dict(brain.rest),
-                **{key: list(getattr(brain, key)) for key in ("cues", "states", "actions")},
-            },
-            "treatment": self.treatment.model_dump(mode="json", exclude_defaults=True),
-            "windows": [window.model_dump(mode="json", exclude_defaults=True) for window in self.windows],
-            "record": list(self.record),
-            "readout": readout(brain.circuit),
-            "wiring": wiring(brain),
-        }
-
-
-def checked(options: Mapping[str, Any]) -> Options:
-    return parse(Options, plain(options), "")
-
 
 def plan(subject: Circuit | Brain, task: Task, **options: Any) -> Plan:
     """Check every name and number of a run. The options are those of `tegmentum.run`."""
@@ -73,46 +30,50 @@ def plan(subject: Circuit | Brain, task: Task, **options: Any) -> Plan:
         raise InputError(
             "a run needs a circuit or a brain, then a task: tg.run(tg.doya2002(), tg.task(NAME))"
         )
-    given = checked(options)
-    variables, clamps, lasting = (dict[str, float]() for _ in range(3))
-    for name, value in given.set.items():
-        table = variables if name.startswith("task.") else clamps if name.endswith(".clamp") else lasting
-        table[name.removeprefix("task.")] = value
-    task = task.with_variables(**variables) if variables else task
-    brain = Brain.of(subject).set(lasting).lesioned(given.lesion)
-    brain = replace(brain, seed=given.seed) if brain.seed is None else brain
-    brain = brain.knowing(task.cues, task.states, task.actions)
-    passing = given.model_dump(include=set(Treatment.model_fields)) | {"lesion": {}, "set": clamps}
-    treatment = Treatment(**passing)
+    brain = Brain.of(subject)
+    given = parse_options(options, brain.circuit)
+    variables, clamps, parameters = _split(given.set)
+    if variables:
+        task = task.with_variables(**variables)
+    if parameters:
+        brain = brain.set(parameters)
+    if brain.seed is None:
+        brain = replace(brain, seed=given.seed)
+    brain = brain.lesioned(given.lesion).with_channels(task.cues, task.states, task.actions)
+    for_this_run = given.model_dump(include=set(Treatment.model_fields)) | {"lesion": {}, "set": clamps}
+    planned = Plan(brain, task, given.seed, Treatment(**for_this_run), given.window, given.record)
+    _check_treatments(planned)
+    _check_record(brain, given.record)
+    return planned
 
+
+def _split(values: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float], dict[str, float]]:
+    """The option `set`, as the task's variables, the clamps and the brain's parameters."""
+    variables, clamps, parameters = {}, {}, {}
+    for name, value in values.items():
+        if name.startswith("task."):
+            variables[name.removeprefix("task.")] = value
+        elif name.endswith(".clamp"):
+            clamps[name] = value
+        else:
+            parameters[name] = value
+    return variables, clamps, parameters
+
+
+def _check_treatments(planned: Plan) -> None:
+    """Making a `Condition` checks the names and values of treatments that hold together."""
+    brain, treatment = planned.brain, planned.treatment
     Condition(brain, [treatment])
-    for window in given.window:
+    for window in planned.windows:
         Condition(brain, [treatment, window])
-        task.check_window(window)
-    for phase in task.phases:
+        planned.task.check_window(window)
+    for phase in planned.task.phases:
         try:
-            for extra in ([], *([window] for window in (*given.window, *phase.window))):
-                Condition(brain, [treatment, phase, *extra])
+            Condition(brain, [treatment, phase])
+            for window in (*planned.windows, *phase.window):
+                Condition(brain, [treatment, phase, window])
         except InputError as error:
             raise InputError(f"phase {phase.name!r}: {error}") from None
-    _check_record(brain, given.record)
-    return Plan(brain, task, given.seed, treatment, given.window, given.record)
-
-
-def replan(provenance: Mapping[str, Any], trained: Brain | None = None) -> Plan:
-    """A recording's plan. If it continued a brain, that is `trained`, or else read from where it was."""
-    was, circuit = provenance["brain"], Circuit.model_validate(provenance["circuit"])
-    if was["trained"] and trained is None:
-        if not was["from"]:
-            raise InputError("this run continued a brain that had not been saved; pass that brain too")
-        trained = read_brain(was["from"])
-    cues, states, actions = (tuple(was[key]) for key in ("cues", "states", "actions"))
-    learned, origin = (trained.rewired(circuit).learned, trained.origin) if trained else ({}, "")
-    brain = Brain(circuit, was["seed"], cues, states, actions, was["lesions"], learned, was["rest"], origin)
-    if fingerprint(brain) != was["fingerprint"]:
-        raise InputError(f"{origin or 'this brain'} is not the brain that the run began with")
-    options = {"seed": provenance["seed"], "window": provenance["windows"], "record": provenance["record"]}
-    return plan(brain, tasks.from_dict(provenance["task"]), **options, **provenance["treatment"])
 
 
 def _check_record(brain: Brain, record: Sequence[str]) -> None:

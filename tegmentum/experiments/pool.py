@@ -1,28 +1,22 @@
 """Map a function over jobs, in local processes or on the workers of a Dask scheduler."""
 
-import gc
-import multiprocessing
 import os
 import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import loky
 
 from tegmentum.errors import InputError, TegmentumError
+from tegmentum.experiments.stopping import STOP_SIGNALS
 
 Job = TypeVar("Job")
 Value = TypeVar("Value")
-
-_DIED = "its process died; was it out of memory?"
-_inherited: list[Callable[[], Any]] = []
-"""In a fork, what it may be asked to call."""
 
 
 def completed(
@@ -60,7 +54,7 @@ def _in_processes(
 ) -> Iterator[tuple[int, Value | Exception]]:
     # A worker's death breaks its whole executor, so each worker has its own.
     def worker() -> loky.ProcessPoolExecutor:
-        return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),))
+        return loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),))
 
     waiting, executors = deque(enumerate(items)), [worker() for _ in range(workers)]
     running: dict[Future[Value], tuple[int, int]] = {}
@@ -78,7 +72,7 @@ def _in_processes(
                 (index, slot), outcome = running.pop(future), _attempt(future.result)
                 if isinstance(outcome, BrokenExecutor):
                     executors[slot] = worker()
-                    outcome = TegmentumError(_DIED)
+                    outcome = TegmentumError("its process died; was it out of memory?")
                 feed(slot)
                 yield index, outcome
     finally:
@@ -86,46 +80,16 @@ def _in_processes(
             executor.shutdown(kill_workers=bool(running))
 
 
-@contextmanager
-def forked(calls: Sequence[Callable[[], Value]]) -> Iterator[Iterator[Value]]:
-    """The results of some calls, made meanwhile in copies of this process, which need no imports or data.
-
-    Forking is safe only where no other thread is at work, so it is not for a user's script or notebook.
-    """
-    executor = loky.ProcessPoolExecutor(
-        min(loky.cpu_count(), len(calls)),
-        context=multiprocessing.get_context("fork"),
-        initializer=_inherit,
-        initargs=(os.getpid(), calls),
-    )
-    futures = [executor.submit(_call, index) for index in range(len(calls))]
-    try:
-        yield (future.result() for future in futures)
-    except BrokenExecutor:
-        raise TegmentumError(f"a job failed: {_DIED}") from None
-    finally:
-        executor.shutdown(kill_workers=not all(future.done() for future in futures))
-
-
-def _inherit(parent: int, calls: Sequence[Callable[[], Any]]) -> None:
-    _serve(parent)
-    gc.freeze()  # or a collection would copy the parent's memory
-    _inherited[:] = calls
-
-
-def _call(index: int) -> Any:
-    return _inherited[index]()
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+def _start_worker(parent: int) -> None:
+    """Leave stop signals to the parent, and end with it even if it is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -1,22 +1,16 @@
-"""What a run's folder holds for people to read: a summary, a table of trials, and figures."""
+"""The figures in a run's folder."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from operator import call
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
 from tegmentum import plots
-from tegmentum.experiments.pool import forked
-from tegmentum.experiments.summaries import write_tables
 from tegmentum.plots.parts import Missing
-from tegmentum.plots.style import Images, images, write_images
 from tegmentum.recording import Recording
 
-# The slowest come first, so that processes that share them finish together.
 FIGURES: dict[str, Callable[[Recording], Figure]] = {
     "populations": plots.populations,
     "dopamine": plots.classic,
@@ -33,36 +27,15 @@ FIGURES: dict[str, Callable[[Recording], Figure]] = {
     "wiring": plots.wiring,
 }
 
-Drawn = Mapping[str, Images]
 
-
-def write_report(
-    recording: Recording, folder: str | Path, references: bool = False, fork: bool = False
-) -> list[Path]:
-    """Write summary.json, trials.csv and each figure that suits the run, in place of any earlier ones."""
-    with drawing(recording, FIGURES, references, fork) as drawn:
-        return write_tables(recording, Path(folder)) + write_figures(drawn, Path(folder))
-
-
-def drawing(
-    recording: Recording, names: Iterable[str], references: bool, fork: bool
-) -> AbstractContextManager[Iterator[Drawn]]:
-    """Those of the named figures that suit a run. With `fork`, other processes begin to draw them at once.
+def write_figures(recording: Recording, folder: Path, references: bool = False) -> list[Path]:
+    """Draw each figure that suits the run, in place of any earlier one.
 
     With `references`, textbook agents play even a Gymnasium environment.
     """
-    drawers = FIGURES | {"behaviour": partial(plots.behaviour, references=references or None)}
-    calls = [partial(draw, name, drawers[name], recording) for name in names]
-    # A user's environment may not survive a fork.
-    return forked(calls) if calls and fork and not references else nullcontext(map(call, calls))
-
-
-def draw(name: str, plot: Callable[[Any], Figure], source: Any) -> Drawn:
-    try:
-        return {name: images(plot(source))}
-    except Missing:
-        return {}
-
-
-def write_figures(drawn: Iterable[Drawn], folder: Path) -> list[Path]:
-    return [path for each in drawn for name in each for path in write_images(each[name], folder / name)]
+    figures = FIGURES | {"behaviour": partial(plots.behaviour, references=references or None)}
+    paths = []
+    for name, plot in figures.items():
+        with suppress(Missing):
+            paths += plots.save(plot(recording), folder / name)
+    return paths

@@ -9,16 +9,19 @@ from typing import Any
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.checkpoint import fingerprint
 from tegmentum.circuits.presets import preset
-from tegmentum.experiments.plan import Plan, checked, plan
+from tegmentum.experiments.options import parse_options
+from tegmentum.experiments.plan import Plan, plan
 from tegmentum.tasks import Task
 
 _TABLES = ("lesion", "silence", "drive", "gain", "drug")
-WORDS = ("circuit", "lesion")
-"""The names whose values are text."""
+TEXT_VALUED = ("circuit", "lesion")
+"""The names to vary whose values are text, not numbers."""
 
 
 @dataclass(frozen=True)
 class Setup:
+    """All that defines a run but its seed."""
+
     brain: Brain
     task: Task
     options: Mapping[str, Any]
@@ -29,7 +32,10 @@ class Setup:
 
     def plus(self, options: Mapping[str, Any]) -> "Setup":
         """With more options. Tables and lists gain entries; they are not replaced."""
-        merged, more = (checked(each).model_dump(exclude_defaults=True) for each in (self.options, options))
+        merged, more = (
+            parse_options(each, self.brain.circuit).model_dump(exclude_defaults=True)
+            for each in (self.options, options)
+        )
         for key, value in more.items():
             if isinstance(value, dict):
                 value = merged.get(key, {}) | value

@@ -13,6 +13,7 @@ from tegmentum.circuits.circuit import Circuit
 from tegmentum.errors import InputError, unknown
 from tegmentum.experiments.batch import Group, run_batch, seeds_of
 from tegmentum.experiments.batch_folder import read_manifest, results
+from tegmentum.experiments.options import Names, Targets, Values, Windows, options_among
 from tegmentum.experiments.setup import Setup
 from tegmentum.tasks import Task
 
@@ -25,12 +26,12 @@ if TYPE_CHECKING:
 CONTROL = "intact"
 
 Change = Mapping[str, Any] | Circuit | Brain
-"""Options of `run`, among which ``brain`` may be another circuit or brain; or just that other."""
+"""How a group differs: a circuit, a brain, or options of `run`, with either of those as ``brain``."""
 
 
 @dataclass(frozen=True)
 class Study:
-    """A study's or an atlas's folder."""
+    """The results of `study` or `atlas`. ``Study(folder)`` opens an earlier one."""
 
     folder: str | Path
 
@@ -71,7 +72,8 @@ class Study:
 
     @cached_property
     def kind(self) -> str:
-        return read_manifest(Path(self.folder).expanduser())["kind"]
+        """``"study"`` or ``"atlas"``."""
+        return read_manifest(Path(self.folder).expanduser()).kind
 
     def figure(self) -> Figure:
         """A study's PSTHs, learning curves and effect sizes; or an atlas's map of what each cut changes."""
@@ -101,16 +103,45 @@ def study(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool | None = None,
-    **options: Any,
+    seed: int = 0,
+    lesion: Targets = (),
+    set: Values | None = None,
+    silence: Targets = (),
+    drive: Values | None = None,
+    gain: Values | None = None,
+    drug: Values | None = None,
+    learning: bool = True,
+    window: Windows = (),
+    record: Names = (),
 ) -> Study:
-    """Run the intact subject and each group on the same seeds, and write the effects and a figure.
+    """Run the intact subject and each treated group on the same seeds, and write the effects and a figure.
 
-    `groups` is a lesion such as ``"snc=0.6"``, a list of them, or a name for each `Change`. The `options`
-    are those of `run`, and hold for all groups. Calling it again resumes it.
+    `seed`, `lesion`, `set`, `silence`, `drive`, `gain`, `drug`, `learning`, `window` and `record` are as in
+    `run`, and hold for every group, the intact one too.
+
+    Args:
+        subject: A circuit, whose every seed is another animal; or a brain, whose every seed is a session.
+        task: What the animal is to do.
+        groups: A lesion such as ``"snc=0.6"``, or a list of them. Or each group's name with its circuit,
+            its brain, or a dict of options of `run`.
+        seeds: How many seeds, counting up from `seed`; or a list of them.
+        out: The folder; by default a new one in ``runs/``. Given again, it resumes.
+        jobs: The number of local processes; by default one per core.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
+        progress: Whether to show a progress bar; by default only in a terminal or notebook.
+
+    Returns:
+        The study, with its `effects`, `results` and `figure`.
+
+    Example:
+        ```python
+        groups = {"haloperidol": {"drug": {"d2_block": 0.5}}}
+        tg.study(tg.doya2002(), tg.task("bandit"), groups, seeds=10).effects
+        ```
     """
     if not isinstance(groups, Mapping):
         groups = {name: {"lesion": name} for name in ([groups] if isinstance(groups, str) else groups)}
-    base = Setup(Brain.of(subject), task, options)
+    base = Setup(Brain.of(subject), task, options_among(locals()))
     return _paired("study", base, groups, seeds, out, jobs, scheduler, progress)
 
 
@@ -124,24 +155,64 @@ def atlas(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool | None = None,
-    **options: Any,
+    seed: int = 0,
+    lesion: Targets = (),
+    set: Values | None = None,
+    silence: Targets = (),
+    drive: Values | None = None,
+    gain: Values | None = None,
+    drug: Values | None = None,
+    learning: bool = True,
+    window: Windows = (),
+    record: Names = (),
 ) -> Study:
-    """A `study` with a group for each projection, which it cuts; or for each of `targets`."""
-    base = Setup(Brain.of(subject), task, options)
+    """Cut each projection in turn, and map which measures change: a `study` with a group for each cut.
+
+    `seed`, `lesion`, `set`, `silence`, `drive`, `gain`, `drug`, `learning`, `window` and `record` are as in
+    `run`, and hold for every group, the intact one too.
+
+    Args:
+        subject: A circuit, or the `brain` of an earlier result.
+        task: What the animal is to do.
+        targets: What to lesion in turn; by default every projection.
+        seeds: How many seeds, counting up from `seed`; or a list of them.
+        out: The folder; by default a new one in ``runs/``. Given again, it resumes.
+        jobs: The number of local processes; by default one per core.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
+        progress: Whether to show a progress bar; by default only in a terminal or notebook.
+
+    Returns:
+        The study, whose `figure` is the map.
+
+    Example:
+        ```python
+        tg.atlas(tg.doya2002(), tg.task("bandit"), ["gpe:stn", "habenula:snc"]).figure()
+        ```
+    """
+    base = Setup(Brain.of(subject), task, options_among(locals()))
     groups = {name: {"lesion": name} for name in targets or base.brain.circuit.projections}
     return _paired("atlas", base, groups, seeds, out, jobs, scheduler, progress)
 
 
 def _paired(
-    kind: str, base: Setup, changes: Mapping[str, Change], seeds: int | Sequence[int], *where: Any
+    kind: str,
+    base: Setup,
+    changes: Mapping[str, Change],
+    seeds: int | Sequence[int],
+    out: str | Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: bool | None,
 ) -> Study:
     if not changes or CONTROL in changes:
         raise InputError(f"a study needs a treated group, with a name other than {CONTROL!r}")
-    groups: list[Group] = [({"group": CONTROL}, base)]
+    groups: list[Group] = [Group({"group": CONTROL}, base)]
     for name, change in changes.items():
         options = dict(change) if isinstance(change, Mapping) else {"brain": change}
         brain = Brain.of(options.pop("brain", base.brain))
-        groups.append(({"group": str(name)}, replace(base, brain=brain).plus(options)))
-    done = Study(run_batch(kind, base, groups, seeds_of(seeds, base, len(groups)), *where))
+        groups.append(Group({"group": str(name)}, replace(base, brain=brain).plus(options)))
+    done = Study(
+        run_batch(kind, base, groups, seeds_of(seeds, base, len(groups)), out, jobs, scheduler, progress)
+    )
     done.report()
     return done

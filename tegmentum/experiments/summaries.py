@@ -1,4 +1,4 @@
-"""A run's summary and its table of trials. Unlike the figures, they do not wait for Matplotlib."""
+"""A run's summary and its table of trials."""
 
 import json
 from pathlib import Path
@@ -7,18 +7,14 @@ import pandas as pd
 
 from tegmentum.analysis.measures import summarise, trial_table
 from tegmentum.recording import Recording
-from tegmentum.recording.folder import whole, writing
+from tegmentum.recording.folder import SUMMARY, TRIALS, whole
 
 
-def write_tables(recording: Recording, folder: Path) -> list[Path]:
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / "summary.json", folder / "trials.csv"]
+def write_tables(recording: Recording, folder: Path) -> None:
     trials = trial_table(recording)
-    with whole(paths[0]) as partial:
+    with whole(folder / SUMMARY) as partial:
         partial.write_text(json.dumps(summarise(recording, trials), indent=2) + "\n", encoding="utf-8")
-    write_csv(trials.reset_index(), paths[1])
-    return paths
+    write_csv(trials.reset_index(), folder / TRIALS)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -13,6 +13,7 @@ from tegmentum.errors import InputError, WriteError
 
 RECORDING = "recording.nwb"
 """Write it after the brain: a folder that has it holds a run that can be continued."""
+SUMMARY, TRIALS = "summary.json", "trials.csv"
 
 
 def claim(path: str | Path | None, task_name: str) -> Path:
@@ -33,13 +34,15 @@ def claim(path: str | Path | None, task_name: str) -> Path:
 def reserved(out: str | Path | None, name: str) -> Iterator[Path]:
     """Claim a folder before the work starts, and give it back if nothing comes of it."""
     wanted = Path("runs" if out is None else out).expanduser()
-    new = [path for path in (wanted, *wanted.parents) if not path.exists()]
+    created = [path for path in (wanted, *wanted.parents) if not path.exists()]
     folder = claim(out, name)
+    if out is None:
+        created.insert(0, folder)
     try:
         yield folder
     except BaseException:
         with suppress(OSError):  # rmdir spares a folder that holds anything
-            for path in [folder] * (out is None) + new:
+            for path in created:
                 path.rmdir()
         raise
 

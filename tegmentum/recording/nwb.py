@@ -1,7 +1,8 @@
 """A recording as an NWB file. docs/recording.md describes the format."""
 
 import json
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ FORMAT = 1
 
 
 def write(recording: Recording, path: str | Path) -> None:
-    """Write a new file, which appears whole or not at all."""
+    """Write a recording to a new file at `path`, which appears whole or not at all."""
     from tegmentum.recording.nwb_layout import lay_out  # pynwb is slow to import; reading needs none of it
 
     arrays = {name: getattr(recording, name) for name in ARRAYS}
@@ -33,6 +34,7 @@ def write(recording: Recording, path: str | Path) -> None:
         "arrays": {name: [array.shape, array[:0].dtype.name] for name, array in arrays.items()},
         "provenance": dict(recording.provenance),
     }
+    header["checksums"] = _checksums(recording, header)
     with whole(path, replace=False) as partial:
         partial.write_bytes(lay_out(recording, json.dumps(header)))
         # Through a Python file and with no chunk cache, a full disk raises at once. Otherwise HDF5 crashes.
@@ -48,7 +50,9 @@ def read(path: str | Path) -> Recording:
     """Open a recording, or the one in a run's folder. Its large arrays stay in the file."""
     path = recording_at(path)
     with _reading(path):
-        file = h5py.File(path, "r", locking=False)  # nothing writes to it, and cluster disks may lack locks
+        # Nothing writes to it, and cluster disks may lack locks. HDF5 refuses to open a file both with and
+        # without locks in one process, unless by different drivers, and pynwb uses the default one.
+        file = h5py.File(path, "r", driver="stdio", locking=False)
         header = json.loads(file["general/notes"][()])
         if (version := header["tegmentum_format"]) > FORMAT:
             raise InputError(
@@ -56,7 +60,7 @@ def read(path: str | Path) -> Recording:
             )
         tables = {name: _table(file, name, header["rows"][name]) for name in TABLES}
         arrays = {name: _array(file, name, *header["arrays"][name]) for name in ARRAYS}
-        return Recording(
+        recording = Recording(
             dt=header["dt"],
             bin_width=header["bin_width"],
             modulators=tuple(header["modulators"]),
@@ -67,6 +71,26 @@ def read(path: str | Path) -> Recording:
             **tables,
             **arrays,
         )
+        stored = header.pop("checksums", {})  # files up to 0.3.0 have none
+        found = _checksums(recording, header)
+        for part in stored:
+            if stored[part] != found[part]:
+                raise ValueError(f"{part} fails its checksum")
+        return recording
+
+
+def _checksums(recording: Recording, header: Mapping[str, Any]) -> dict[str, int]:
+    """A CRC-32 of each part that is read on opening. HDF5 checks the large arrays, but cannot check text."""
+    parts = {"notes": json.dumps(header).encode()}
+    for name in ("spike_ends", "weight_times"):
+        parts[name] = np.asarray(getattr(recording, name), "<f8").tobytes()
+    for name in TABLES:
+        for column, values in table(name, getattr(recording, name)).items():
+            if COLUMNS[name][column] is str:
+                parts[f"{name}.{column}"] = json.dumps(values.tolist()).encode()
+            else:
+                parts[f"{name}.{column}"] = values.to_numpy("<f8").tobytes()
+    return {name: zlib.crc32(content) for name, content in parts.items()}
 
 
 @contextmanager

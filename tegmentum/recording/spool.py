@@ -136,7 +136,7 @@ class Spool:
         for rows in (self._levels, self._voltages, self._weights):
             rows.move_to(self._counts.file)
         tables = self._tables | {"trials": trials, "events": events, "choices": choices}
-        return Recording(
+        recording = Recording(
             dt=self._dt,
             bin_width=self._bin_width,
             spike_times=self._spikes,
@@ -151,6 +151,14 @@ class Spool:
             complete=complete,
             **{name: table(name, rows) for name, rows in tables.items()},
         )
+        vars(self).clear()  # or whatever still refers to the spool would keep its files and buffers
+        return recording
+
+    def discard(self) -> None:
+        """End the spool with no recording, and free its disk space at once."""
+        for rows in vars(self).values():
+            if isinstance(rows, _Rows):
+                rows.file.raw.close()
 
     def _merge_batches(self, file: _File) -> None:
         """Move the spikes to the end of a file, with each unit's parts of all batches together."""

@@ -1,0 +1,54 @@
+"""What a recording stores about how it was made, and the plan that makes it again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+from tegmentum import tasks
+from tegmentum.circuits.brain import Brain
+from tegmentum.circuits.checkpoint import brain_from_json, brain_to_json, has_fingerprint, read_brain
+from tegmentum.circuits.diff import wiring
+from tegmentum.circuits.doya2002 import readout
+from tegmentum.errors import InputError
+from tegmentum.experiments.plan import Plan, plan
+
+
+def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
+    """A plan as JSON values. `at_rest` is its brain once the resting rates have been measured."""
+    brain, described = planned.brain, brain_to_json(planned.brain)
+    return {
+        "versions": {name: version(name) for name in ("tegmentum", "brian2", "numpy")},
+        "seed": planned.seed,
+        "task": planned.task.to_dict(),
+        "circuit": described.pop("circuit"),
+        "brain": described | {"trained": bool(brain.learned), "from": brain.origin},
+        "treatment": planned.treatment.model_dump(mode="json", exclude_defaults=True),
+        "windows": [window.model_dump(mode="json", exclude_defaults=True) for window in planned.windows],
+        "record": list(planned.record),
+        "readout": readout(brain.circuit) | {"rest": _error_rest(at_rest)},
+        "wiring": wiring(brain),
+    }
+
+
+def _error_rest(brain: Brain) -> float | None:
+    """The error population's rate in the intact, naive brain. It is measured if it releases a modulator."""
+    modulators, error = brain.circuit.modulators, brain.circuit.roles.error
+    return next((hz for name, hz in brain.rest.items() if modulators[name].source == error), None)
+
+
+def replan(stored: Mapping[str, Any], trained: Brain | None = None) -> Plan:
+    """A recording's plan. If it continued a brain, that is `trained`, or else read from where it was."""
+    described = {**stored["brain"], "circuit": stored["circuit"]}
+    if described["trained"] and trained is None:
+        if not described["from"]:
+            raise InputError("this run continued a brain that had not been saved; pass that brain too")
+        trained = read_brain(described["from"])
+    brain = brain_from_json(described)
+    if trained:
+        kept = {name: blocks for name, blocks in trained.learned.items() if name in brain.circuit.projections}
+        brain = replace(brain, learned=kept, origin=trained.origin)
+    if not has_fingerprint(brain, described):
+        raise InputError(f"{brain.origin or 'this brain'} is not the brain that the run began with")
+    options = {"seed": stored["seed"], "window": stored["windows"], "record": stored["record"]}
+    return plan(brain, tasks.from_dict(stored["task"]), **options, **stored["treatment"])

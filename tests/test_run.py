@@ -1,0 +1,50 @@
+"""The Python entry points, and running a recording again."""
+
+import inspect
+
+import numpy as np
+import pytest
+from lab_tasks import bandit, pavlov, same_spikes, trained
+
+import tegmentum as tg
+
+
+def test_a_brain_that_moved_to_another_task_can_be_run_again(tmp_path):
+    first = tg.run(tg.doya2002(), pavlov(), out=tmp_path / "first", figures=False)
+    moved = tg.run(tg.load(tmp_path / "first").brain, bandit(), seed=3, lesion="stn=0.2", set={"snc.rate": 6})
+    assert same_spikes(moved, tg.rerun(moved))
+    assert same_spikes(moved, tg.rerun(moved, first.brain))
+    with pytest.raises(tg.InputError, match="not the brain that the run began with"):
+        tg.rerun(moved, trained())
+
+
+@pytest.mark.parametrize("name", ["run", "sweep", "study", "atlas"])
+def test_each_entry_point_names_and_documents_every_option(name):
+    from tegmentum.experiments.options import Options
+
+    function = getattr(tg, name)
+    parameters = inspect.signature(function).parameters
+    assert set(Options.model_fields) <= set(parameters)
+    assert all(p.kind is not p.VAR_KEYWORD and p.name in function.__doc__ for p in parameters.values())
+
+
+def test_numpy_scalars_and_brian_quantities_are_plain_numbers(tmp_path):
+    from brian2 import Hz, ms
+
+    plain = tg.run(tg.doya2002(), pavlov(), seed=2, set={"snc.rate": 6, "dopamine.clearance": 150})
+    typed = {"snc.rate": 6 * Hz, "dopamine.clearance": 150 * ms}
+    assert same_spikes(plain, tg.run(tg.doya2002(), pavlov(), seed=np.int64(2), set=typed))
+    vary = {"dopamine.clearance": [150] * ms}
+    given = {
+        "seed": np.int8(2),
+        "seeds": np.int64(1),
+        "jobs": np.int64(1),
+        "set": {"snc.rate": np.float32(6)},
+    }
+    table = tg.sweep(tg.doya2002(), pavlov(), vary, out=tmp_path, **given)
+    assert list(table["dopamine.clearance"]) == [150]
+    assert same_spikes(plain, tg.load(tmp_path / table["folder"][0]))
+    with pytest.raises(tg.InputError, match=r"snc\.rate"):
+        tg.run(tg.doya2002(), pavlov(), set={"snc.rate": 6 * ms})
+    with pytest.raises(tg.InputError, match=r"task\.iti"):
+        tg.run(tg.doya2002(), pavlov(), set={"task.iti": 6 * Hz})
