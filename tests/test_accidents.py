@@ -8,15 +8,15 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
-import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from lab_tasks import pavlov, same_spikes
 
 import tegmentum as tg
-from tegmentum.circuits.checkpoint import read_brain
+from tegmentum.circuits.checkpoint import fingerprint, read_brain
 from tegmentum.cli import main
+from tegmentum.experiments.animal import Animal
 
 COMMAND = [sys.executable, "-m", "tegmentum"]
 LONG = ["bandit", "--episodes", "500000"]
@@ -124,7 +124,9 @@ def test_a_signal_keeps_the_finished_trials_and_the_brain(start, tmp_path, send,
 
 
 @pytest.mark.parametrize(("fault", "status"), [("dies", 1), ("hangs", 130)])
-def test_a_lost_simulator_leaves_the_run_as_it_was_at_its_last_checkpoint(start, tmp_path, fault, status):
+def test_a_lost_simulator_leaves_the_run_as_it_was_at_its_last_checkpoint(
+    start, tmp_path, monkeypatch, fault, status
+):
     # With certain rewards, a shorter run has the same first trials.
     process = start("run", *LONG, "--set", "task.left=1", "--set", "task.right=0", "--out", "run")
     until(lambda: busy_simulator(process))
@@ -137,11 +139,16 @@ def test_a_lost_simulator_leaves_the_run_as_it_was_at_its_last_checkpoint(start,
     assert process.returncode == status and "finished trials are in run" in error and "Traceback" not in error
     kept = tg.load(tmp_path / "run")
     assert not kept.recording.complete and kept.recording.duration > kept.trials["stop_time"].max()
-    whole = tg.run(tg.doya2002(), tg.task("bandit", left=1, right=0).with_episodes(len(kept.trials)))
-    pd.testing.assert_frame_equal(kept.recording.choices, whole.recording.choices)
-    for name, blocks in whole.brain.learned.items():
-        for pair, block in blocks.items():
-            assert np.allclose(kept.brain.learned[name][pair].weights, block.weights, atol=1e-4)
+    brains, play = [], Animal.play
+
+    def note_the_brain(animal, *trial):
+        brains.append(animal.simulation.current_brain())
+        play(animal, *trial)
+
+    monkeypatch.setattr(Animal, "play", note_the_brain)
+    whole = tg.run(tg.doya2002(), tg.task("bandit", left=1, right=0).with_episodes(len(kept.trials) + 1))
+    pd.testing.assert_frame_equal(kept.recording.choices, whole.recording.choices[:-1])
+    assert fingerprint(kept.brain) == fingerprint(brains[-1]) != fingerprint(brains[-2])
 
 
 def press_ctrl_c_twice(process, after=0):

@@ -10,6 +10,7 @@ import pytest
 
 import tegmentum as tg
 from tegmentum.cli import main
+from tegmentum.errors import RangeWarning
 
 TASK = """
 iti = 1.5
@@ -106,10 +107,17 @@ def test_a_world_that_fails_leaves_its_finished_trials(tmp_path, monkeypatch, ca
     assert tg.load("run").summary["complete"] == 0 and len(pd.read_csv("run/trials.csv")) == 3
 
 
-def test_a_rest_far_from_the_cells_setting_is_remarked_on(capsys):
-    for treatment, remarked in (([], False), (["--drive", "snc=-2"], True)):
-        assert main(["run", "task.toml", "--episodes", "12", "--no-figures", *treatment]) == 0
-        assert ("but its cells are set to" in capsys.readouterr().out) == remarked
+def test_a_rest_far_from_the_cells_setting_is_warned_of(capsys):
+    assert main(["run", "task.toml", "--no-figures"]) == 0
+    assert capsys.readouterr().err == ""
+    assert main(["run", "task.toml", "--no-figures", "--drive", "snc=-2"]) == 0
+    assert capsys.readouterr().err.count("warning: snc rests at") == 1
+    assert main(["sweep", "task.toml", "--vary", "drive.snc=0,-2", "--jobs", "1", "--out", "swept"]) == 0
+    assert "warning: in 1 of 2 runs, such as drive.snc=-2.0_seed=0: snc rests at" in capsys.readouterr().err
+    assert list(pd.read_csv("swept/results.csv")["warning.error_off_rest"]) == [0, 1]
+    with pytest.warns(RangeWarning, match="snc rests at") as warned:
+        tg.run(tg.doya2002(), tg.task("task.toml"), drive={"snc": -2})
+    assert warned[0].filename == __file__
 
 
 def test_a_listed_task_can_be_copied(tmp_path, capsys):

@@ -1,6 +1,7 @@
 """What each command does. Slow imports wait until the input has been checked."""
 
 import pkgutil
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -63,7 +64,7 @@ def run(arguments: Namespace) -> None:
 
         write_figures(result.recording, folder, arguments.references)
     print(folder, printing.headlines(result.summary, brain.circuit.roles.error), sep="\n")
-    print(printing.remark_on_rest(result.summary, planned.brain.circuit), end="")
+    sys.stderr.write(printing.run_warnings(result.recording))
 
 
 def sweep(arguments: Namespace) -> None:
@@ -73,6 +74,7 @@ def sweep(arguments: Namespace) -> None:
         raise InputError("a name is varied twice; give all its values at once, as in --vary snc.rate=4,5,6")
     table = sweep(_brain(arguments), _task(arguments), vary, **_batch(arguments), **_options(arguments))
     print(f"{table.attrs['folder']}: {len(table)} runs, a row for each in results.csv")
+    sys.stderr.write(printing.batch_warnings(table, table.attrs["folder"]))
 
 
 def study(arguments: Namespace) -> None:
@@ -93,6 +95,7 @@ def study(arguments: Namespace) -> None:
     done = study(both.brain, both.task, groups, **_batch(arguments), **both.options)
     print(f"{done.folder}: {label} against intact")
     print(printing.effects(done.effects.loc[label], both.brain.circuit.roles.error))
+    sys.stderr.write(printing.batch_warnings(done.results, Path(done.folder)))
 
 
 def atlas(arguments: Namespace) -> None:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from tegmentum.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from tegmentum.circuits.brain import Brain
-    from tegmentum.circuits.circuit import Circuit
-
-_REST_TOLERANCE = 0.15
+    from tegmentum.recording import Recording
 
 
 def starting_changes(brain: Brain) -> str:
@@ -32,16 +33,24 @@ def headlines(summary: Mapping[str, float], error: str | None) -> str:
     return "\n".join(f"  {label:<26}{round(summary[name], 2):>8g}" for name, label in rows.items())
 
 
-def remark_on_rest(summary: Mapping[str, float], circuit: Circuit) -> str:
-    """A line if the error population rests far from the rate that its cells are set to; else nothing."""
-    name = circuit.roles.error
-    rest, rate = summary.get(f"rest.{name}"), circuit.all_parameters.get(f"{name}.rate")
-    if rest is None or rate is None or abs(rest - rate.si) <= _REST_TOLERANCE * rate.si:
-        return ""
-    return (
-        f"note: {name} rests at {rest:.1f} Hz, but its cells are set to {rate.si:g} Hz; "
-        "a steady input, a lesion or a treatment has moved it\n"
-    )
+def run_warnings(recording: Recording) -> str:
+    from tegmentum.analysis import warnings
+
+    return "".join(f"warning: {text}\n" for text in warnings(recording))
+
+
+def batch_warnings(results: pd.DataFrame, folder: Path) -> str:
+    """A line for each cause of a warning, with the number of runs that have it and the first of them."""
+    from tegmentum.analysis.working_range import warnings_by_cause
+    from tegmentum.recording import nwb
+
+    lines = []
+    for column in results.filter(regex=r"^warning\."):
+        runs, text = results["folder"][results[column] > 0], column.removeprefix("warning.")
+        with suppress(InputError):  # its recording may have been deleted
+            text = warnings_by_cause(nwb.read(folder / runs.iloc[0])).get(text, text)
+        lines.append(f"warning: in {len(runs)} of {len(results)} runs, such as {runs.iloc[0]}: {text}\n")
+    return "".join(lines)
 
 
 def effects(table: pd.DataFrame, error: str | None) -> str:

@@ -162,7 +162,10 @@ def results(folder: Path, failures: Mapping[str, str] | None = None) -> pd.DataF
         places.append(
             {"folder": name, "error": "" if measures else (failures or {}).get(name, "not run yet")}
         )
-    return pd.DataFrame(rows).join(pd.DataFrame(places))
+    table = pd.DataFrame(rows).join(pd.DataFrame(places))
+    finished, warned = table["error"] == "", table.columns.str.startswith("warning.")
+    table.loc[finished, warned] = table.loc[finished, warned].fillna(0)  # a summary leaves out those it lacks
+    return table
 
 
 def _listed_measures(folder: Path, manifest: Manifest) -> dict[str, dict[str, Any]]:

@@ -39,12 +39,21 @@ def plan(subject: Circuit | Brain, task: Task, **options: Any) -> Plan:
         brain = brain.set(parameters)
     if brain.seed is None:
         brain = replace(brain, seed=given.seed)
-    brain = brain.lesioned(given.lesion).with_channels(task.cues, task.states, task.actions)
+    brain, task = _introduced(brain.lesioned(given.lesion), task)
     for_this_run = given.model_dump(include=set(Treatment.model_fields)) | {"lesion": {}, "set": clamps}
     planned = Plan(brain, task, given.seed, Treatment(**for_this_run), given.window, given.record)
     _check_treatments(planned)
     _check_record(brain, given.record)
     return planned
+
+
+def _introduced(brain: Brain, task: Task) -> tuple[Brain, Task]:
+    """The brain with cells for the task's names, and the task as it follows on the brain's training."""
+    task = task.after_training(brain.reward_unit, brain.foretold)
+    brain = brain.with_channels(task.stimuli, task.states, task.actions, task.outcomes)
+    if brain.reward_unit is None and task.outcomes:  # the first task that pays sets the scale
+        brain = replace(brain, reward_unit=task.standard_reward)
+    return replace(brain, foretold={**brain.foretold, **task.foretold}), task
 
 
 def _split(values: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float], dict[str, float]]:

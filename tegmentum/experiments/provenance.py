@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib.metadata import version
+from math import isnan
 from typing import Any
 
 from tegmentum import tasks
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.checkpoint import brain_from_json, brain_to_json, has_fingerprint, read_brain
 from tegmentum.circuits.diff import wiring
-from tegmentum.circuits.doya2002 import readout
+from tegmentum.engine.calibration import gains
 from tegmentum.errors import InputError
 from tegmentum.experiments.plan import Plan, plan
 
@@ -17,6 +18,7 @@ from tegmentum.experiments.plan import Plan, plan
 def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
     """A plan as JSON values. `at_rest` is its brain once the resting rates have been measured."""
     brain, described = planned.brain, brain_to_json(planned.brain)
+    measured = {name: None if isnan(gain) else gain for name, gain in gains(brain).items()}
     return {
         "versions": {name: version(name) for name in ("tegmentum", "brian2", "numpy")},
         "seed": planned.seed,
@@ -26,7 +28,7 @@ def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
         "treatment": planned.treatment.model_dump(mode="json", exclude_defaults=True),
         "windows": [window.model_dump(mode="json", exclude_defaults=True) for window in planned.windows],
         "record": list(planned.record),
-        "readout": readout(brain.circuit) | {"rest": _error_rest(at_rest)},
+        "readout": measured | {"rest": _error_rest(at_rest)},
         "wiring": wiring(brain),
     }
 
@@ -51,4 +53,4 @@ def replan(stored: Mapping[str, Any], trained: Brain | None = None) -> Plan:
     if not has_fingerprint(brain, described):
         raise InputError(f"{brain.origin or 'this brain'} is not the brain that the run began with")
     options = {"seed": stored["seed"], "window": stored["windows"], "record": stored["record"]}
-    return plan(brain, tasks.from_dict(stored["task"]), **options, **stored["treatment"])
+    return plan(brain, tasks.as_recorded(stored["task"]), **options, **stored["treatment"])

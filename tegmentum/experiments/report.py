@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from tegmentum import plots
-from tegmentum.plots.parts import Missing
+from tegmentum.errors import Missing
 from tegmentum.recording import Recording
 
 FIGURES: dict[str, Callable[[Recording], Figure]] = {

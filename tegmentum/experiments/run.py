@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from contextlib import nullcontext
 from pathlib import Path
 
+from tegmentum import analysis
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.circuit import Circuit
-from tegmentum.errors import WriteError
+from tegmentum.errors import RangeWarning, WriteError
 from tegmentum.experiments.options import Names, Targets, Values, Windows, options_among
 from tegmentum.experiments.plan import Plan, plan
 from tegmentum.experiments.provenance import replan
@@ -40,7 +42,7 @@ def run(
 
     `lesion` and `set` stay with the brain, except for clamps. The other treatments end with the run.
     If the run stops early, as on Ctrl-C, the exception's ``result`` holds the finished trials and the
-    brain, and they are saved in `out`.
+    brain, and they are saved in `out`. A run that leaves its circuit's working range gives a `RangeWarning`.
 
     Args:
         subject: A circuit, or the `brain` of an earlier result.
@@ -76,6 +78,7 @@ def run(
         from tegmentum.experiments.report import write_figures  # Matplotlib is slow to import
 
         write_figures(result.recording, folder)
+    _warn_about(result)
     return result
 
 
@@ -95,7 +98,14 @@ def rerun(earlier: Result | str | Path, brain: Brain | None = None) -> Result:
         ```
     """
     result = earlier if isinstance(earlier, Result) else load(earlier)
-    return execute(replan(result.recording.provenance, brain))
+    again = execute(replan(result.recording.provenance, brain))
+    _warn_about(again)
+    return again
+
+
+def _warn_about(result: Result) -> None:
+    for text in analysis.warnings(result.recording):
+        warnings.warn(text, RangeWarning, stacklevel=3)
 
 
 def execute(planned: Plan, folder: Path | None = None, progress: bool | None = None) -> Result:
