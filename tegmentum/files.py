@@ -48,7 +48,7 @@ def parse(model: type[Model], data: Any, where: str, variables: Mapping[str, flo
     ``"$name"`` stands for that entry of `variables`.
     """
     try:
-        data = _tidy(model, data, (), variables or {})
+        data = _normalise(model, data, (), variables or {})
         return model.model_validate(data)
     except ValidationError as error:
         problem = _explain(error, data)
@@ -102,8 +102,15 @@ def _options(annotation: Any) -> list[Any]:
     return [] if annotation is NoneType else [annotation]
 
 
-def _tidy(annotation: Any, value: Any, at: Location, variables: Mapping[str, float]) -> Any:
-    """Apply the liberties that `parse` allows, walking down the value and its type together."""
+def _is_model(option: Any) -> bool:
+    return not get_origin(option) and isinstance(option, type) and issubclass(option, BaseModel)
+
+
+def _normalise(annotation: Any, value: Any, at: Location, variables: Mapping[str, float]) -> Any:
+    """Rewrite the shorthands that `parse` allows into the form that pydantic expects.
+
+    Each depends on the type that is wanted, so this descends through the value and its type together.
+    """
     options = _options(annotation)
     if isinstance(value, str) and value.startswith("$") and str not in options and takes_numbers(annotation):
         if value[1:] not in variables:
@@ -112,32 +119,33 @@ def _tidy(annotation: Any, value: Any, at: Location, variables: Mapping[str, flo
     if isinstance(value, bool) and bool not in options and (int in options or float in options):
         raise InputError(_locate(at, f"should be a number, not {str(value).lower()}"))
     if isinstance(value, Mapping):
-        models = [
-            o for o in options if not get_origin(o) and isinstance(o, type) and issubclass(o, BaseModel)
-        ]
+        models = list(filter(_is_model, options))
         if len(models) == 1 and models[0].model_config.get("extra") == "forbid":
             fields = {field.alias or name: field.annotation for name, field in models[0].model_fields.items()}
             try:
                 value = match_keys(value, fields)
             except InputError as error:
                 raise InputError(_locate(at, error)) from None
-            return {key: _tidy(fields[key], item, (*at, key), variables) for key, item in value.items()}
+            return {key: _normalise(fields[key], item, (*at, key), variables) for key, item in value.items()}
         for option in options:
             if get_origin(option) in (dict, Mapping):
                 inner = get_args(option)[1]
-                return {key: _tidy(inner, item, (*at, key), variables) for key, item in value.items()}
+                return {key: _normalise(inner, item, (*at, key), variables) for key, item in value.items()}
     for option in options:
         if get_origin(option) is tuple and get_args(option)[-1] is ...:
             inner = get_args(option)[0]
             if isinstance(value, list | tuple):
-                return [_tidy(inner, item, (*at, index), variables) for index, item in enumerate(value)]
+                return [_normalise(inner, item, (*at, index), variables) for index, item in enumerate(value)]
             if value is not None and len(options) == 1:
-                return [_tidy(inner, value, at, variables)]
+                return [_normalise(inner, value, at, variables)]
     return value
 
 
 def _explain(error: ValidationError, data: Any) -> str:
-    """One of pydantic's complaints in a line. A union complains for each member, so skip mere mismatches."""
+    """The most telling of pydantic's errors, in one line.
+
+    A union gives an error for each of its types, so one that only says "wrong type" is the last choice.
+    """
     details = min(error.errors(include_url=False), key=lambda details: details["type"].endswith("_type"))
     at: Location = ()
     for step in details["loc"]:  # pydantic's path also names union members, which the user never wrote

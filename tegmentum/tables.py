@@ -14,18 +14,23 @@ from tegmentum.errors import InputError
 from tegmentum.files import read_text
 
 Aliases = Mapping[str, Sequence[str]]
+"""For each column, the other names that it may go by."""
 Row = tuple[int, list[str]]
+"""A line's number and its cells."""
 
 _DELIMITERS = ",;\t| "
 _TITLE_ROWS = 50
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _MISSING = {"nan", "na", "n/a", "#n/a", "null"}
-_SPELLING = str.maketrans("\N{MINUS SIGN}", "-", " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
+# A typographic minus becomes a plain one, and spaces or apostrophes between thousands are dropped.
+_PLAIN_DIGITS = str.maketrans("\N{MINUS SIGN}", "-", " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
+_GROUPING = {".": ",", ",": "."}
+"""For each decimal mark, the mark that may then stand between thousands."""
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)(e[+-]?\d+)?%?", re.I
     )
-    for mark, group in (".,", ",.")
+    for mark, group in _GROUPING.items()
 }
 
 
@@ -36,7 +41,7 @@ class Table:
     path: str
     delimiter: str
     headers: dict[str, str]
-    """Column to the name or alias that the file used, which may tell its unit."""
+    """For each column, the name or alias that the file used, which may tell its unit."""
     cells: dict[str, list[str]]
     lines: list[int]
     """Each row's line in the file."""
@@ -72,8 +77,11 @@ class Table:
         """What 1,234 or 1.234 can mean here, by the cells that can be read in one way only."""
         readings = map(_readings, set(chain.from_iterable(self.cells.values())))
         marks = {mark for reading in readings if len(reading) == 1 for mark in reading}
-        pointed = any("." in cell for column in self.cells.values() for cell in column if _readings(cell))
-        return marks or ({"."} if pointed and self.delimiter != ";" else {".", ","})
+        if marks:
+            return marks
+        # Files with decimal commas are delimited by semicolons, so in any other a point is a decimal mark.
+        has_points = any("." in cell for column in self.cells.values() for cell in column if _readings(cell))
+        return {"."} if has_points and self.delimiter != ";" else {".", ","}
 
 
 def read_table(
@@ -123,7 +131,7 @@ def _find_header(
     text: str, known: Mapping[str, tuple[str, str]], required: Aliases, positional: Sequence[str]
 ) -> tuple[str, list[str], Iterator[Row]]:
     """The delimiter under which a row names every required column, that row, and the rows after it."""
-    absent = list(required)
+    absent = list(required)  # from the row that comes nearest to a header
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
         for _, cells in islice(rows, _TITLE_ROWS):
@@ -147,6 +155,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
 
 
 def _trim(line: str) -> str:
+    """Where spaces are the delimiter, trailing ones would make an empty cell."""
     return line.rstrip(" \n") + "\n"
 
 
@@ -157,9 +166,9 @@ def _key(name: str) -> str:
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a finite number."""
-    cell = cell.translate(_SPELLING)
+    cell = cell.translate(_PLAIN_DIGITS)
     readings = {}
-    for mark, group in (".,", ",."):
+    for mark, group in _GROUPING.items():
         if _NUMBER[mark].fullmatch(cell):
             value = float(cell.removesuffix("%").replace(group, "").replace(mark, "."))
             if math.isfinite(value):

@@ -1,15 +1,19 @@
 """Analyses of recordings so small that each number can be checked by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
-from test_recording_synthetic import builtin, by_hand
+from test_recording_synthetic import builtin, by_hand, renamed
 
-from tegmentum import analysis
+from tegmentum import Result, analysis
+from tegmentum.analysis.metaparameters import metaparameters
 from tegmentum.analysis.statistics import by_seed, effects, paired_effect
 from tegmentum.errors import InputError
+from tegmentum.recording import nwb
 
 NAN = np.nan
 
@@ -152,6 +156,78 @@ def test_decoding_copes_with_no_states(pavlov):
     assert analysis.state_values(rec).empty
     assert analysis.action_values(rec).empty
     assert analysis.greedy_policy(rec) == {}
+
+
+def test_each_cells_response_on_each_trial():
+    trials = [(2, 3, "p", "t", 0), (5, 6, "p", "t", 0)]
+    rec = by_hand(trials, [(2.5, 0, "cue", "tone", NAN)], spikes=[[1.5, 2.5, 2.6], [1.1, 1.2, 2.9, 5.1]])
+    cues = analysis.cell_responses(rec)
+    assert cues.to_numpy() == approx(np.array([[4, -2], [NAN, NAN]]), nan_ok=True)
+    assert cues.loc[0].mean() == approx(analysis.trial_table(rec)["cue_response"][0])
+    assert analysis.cell_responses(rec, "start", (0, 0.5)).loc[1].tolist() == approx([0, 2])
+
+
+@pytest.mark.parametrize("interval", [3, 0.5])
+def test_the_error_is_the_excess_spikes_of_one_population_less_the_others(interval):
+    """Each rests at its own rate, and a reward is worth 4 spikes. Short intervals leave no time at rest."""
+    starts = np.arange(3, 40, 2 + interval)
+    trials = [(start, start + 2, "p", "t", 0) for start in starts]
+    events = [(start, trial, "cue", "tone", NAN) for trial, start in enumerate(starts)]
+    good, bad = np.full(2500, 2), np.full(2500, 1)
+    good[round(starts[1] * 50) + 2] += 6
+    bad[round(starts[2] * 50) + 2] += 8
+    roles = {"error": "good", "negative_error": "bad"}
+    counts = {("good", ""): good, ("bad", ""): bad}
+    rec = by_hand(trials, events, counts=counts, seconds=50, circuit={"roles": roles}, readout={"error": 4})
+    assert analysis.error(rec, starts[:3]) == approx([0, 1.5, -2], abs=1e-6)
+    assert analysis.trial_table(rec)["cue_error"][:3].tolist() == approx([0, 1.5, -2], abs=1e-6)
+
+
+def test_populations_are_found_by_role_and_not_by_name():
+    rec = builtin("bandit")
+    other = renamed(rec, snc="vta", patch="accumbens", matrix_d1="go", matrix_d2="stop")
+    for measure in (analysis.trial_table, analysis.action_values):
+        assert measure(other).equals(measure(rec))
+    assert analysis.summary(other)["isi_cv.vta"] == analysis.summary(rec)["isi_cv.snc"]
+
+
+def test_nothing_is_decoded_without_a_gain_or_a_role():
+    rec = builtin("bandit")
+    ungauged = replace(rec, provenance=rec.provenance | {"readout": dict.fromkeys(rec.gains._fields)})
+    assert analysis.action_values(ungauged).isna().all(axis=None)
+    assert analysis.trial_table(ungauged)["outcome_error"].isna().all()
+    roleless = replace(rec, provenance=rec.provenance | {"circuit": {"roles": {}}})
+    assert "baseline" not in analysis.trial_table(roleless) and "mean_reward" in analysis.summary(roleless)
+    with pytest.raises(InputError, match="no population with the role 'value'"):
+        analysis.state_values(roleless)
+    assert np.isnan([*metaparameters(ungauged), *metaparameters(roleless)]).all()
+
+
+def test_a_result_or_a_saved_run_serves_as_a_recording(tmp_path):
+    rec = builtin("bandit")
+    nwb.write(rec, tmp_path / "recording.nwb")
+    for run in (Result(rec, brain=None), tmp_path, str(tmp_path)):
+        assert analysis.summary(run) == approx(analysis.summary(rec))
+        assert analysis.action_values(run).equals(analysis.action_values(rec))
+    with pytest.raises(InputError, match="not a DataFrame"):
+        analysis.event_times(rec.trials, "cue")
+
+
+def test_time_series_carry_their_times():
+    rec = replace(
+        by_hand(counts={("gpe", ""): [4, 8, 0, 2]}, seconds=0.08),
+        levels=np.array([[1], [2], [3], [4]]),
+        probes=pd.DataFrame({"population": ["snc", "gpe"], "channel": "", "cell": 0}),
+        voltages=np.arange(160).reshape(80, 2),
+        pathways=pd.DataFrame({"projection": ["a:b", "a:c"], "source": "tone", "target": "aversive"}),
+        weight_times=np.array([0, 0.08]),
+        weights=np.array([[1, 2], [3, 4]]),
+    )
+    assert analysis.levels(rec, 0.02, 0.06)["dopamine"].to_dict() == {0.03: 2, 0.05: 3}
+    assert analysis.levels(rec, 5).empty
+    assert analysis.activity(rec, bin_width=0.04)["gpe"].to_dict() == approx({0.02: 300, 0.06: 50})
+    assert analysis.voltages(rec, "gpe", 0.078)["", 0].to_dict() == {0.078: 157, 0.079: 159}
+    assert analysis.weights(rec, "a:c")["tone", "aversive"].to_dict() == {0: 2, 0.08: 4}
 
 
 def test_paired_effect():

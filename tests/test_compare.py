@@ -1,11 +1,12 @@
 """A run against tables made from that same run, so that the right score is known."""
 
 import json
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from test_recording_synthetic import by_hand
 
 import tegmentum as tg
 from tegmentum import analysis
@@ -56,6 +57,15 @@ def test_conditions_find_their_trials(run, tmp_path):
     assert json.loads(found.files[-1].read_text())[0]["points"] == 100
 
 
+def test_a_run_that_was_never_saved_is_scored_and_nothing_is_written(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = saved(tmp_path, own_psth(run[1], "paired"))
+    found = tg.compare(tg.Result(run[1], brain=None), path)
+    assert found.scores["r"][0] == pytest.approx(1) and not found.files
+    assert list(tmp_path.iterdir()) == [path]
+    assert {file.parent for file in compare(run[0], path).files} == {run[0]}
+
+
 def test_an_omission_aligns_to_its_due_time(run, tmp_path):
     folder, rec = run
     path = saved(tmp_path, own_psth(rec, "none", "omission").assign(condition="none"))
@@ -75,11 +85,11 @@ def test_photometry_is_scaled_but_never_inverted(run, tmp_path, gain, r):
 
 
 def test_the_sensor_follows_a_step_with_its_time_constant():
-    rec = SimpleNamespace(bin_width=0.02, level=lambda name: np.r_[np.ones(10), np.full(500, 10.0)])
+    rec = replace(by_hand(), levels=np.r_[np.ones(10), np.full(490, 10.0)][:, np.newaxis])
     signal = fluorescence(rec, tau=0.2, half_saturation=10)
-    assert not signal[:10].any()
-    assert signal[-1] == pytest.approx(4.5)  # half of the sensor is bound, against an eleventh at rest
-    assert signal[19] == pytest.approx(4.5 * (1 - np.exp(-1)))
+    assert not signal.loc[:0.21].any()
+    assert signal.iloc[-1] == pytest.approx(4.5)  # half of the sensor is bound, against an eleventh at rest
+    assert signal.loc[0.4] == pytest.approx(4.5 * (1 - np.exp(-1)))
 
 
 @pytest.mark.parametrize(
@@ -105,6 +115,8 @@ def test_tables_as_people_save_them(tmp_path, text):
         ("time,rate\n0,5\n1,7\n1,6\n2,6\n", {}, "line 4: this time occurs twice"),
         ("time,rate\n0,5\n1,7\n", {}, "3 or more times"),
         ("time,dff\n0,5\n1,7\n2,6\n", {}, "fluorescence"),
+        ("time,mean\n0,0.1\n1,-0.2\n2,6\n", {}, "line 3 has -0.2, but a rate cannot be negative"),
+        ("0,5,1\n1,7,-1\n2,6,1\n", {}, "an SEM cannot be negative"),
         ("time_s,rate\n9000,5\n9001,7\n9002,6\n", {}, "outside the run"),
         ("time,rate,condition\n0,5,a\n1,7,\n2,6,\n", {}, "line 3: the condition is empty"),
         ("time,rate,condition\n0,5,a\n1,7,a\n2,6,a\n", {}, "It has: .*paired"),

@@ -1,6 +1,10 @@
 """The manual's code runs as written, and shows what its text says."""
 
+import ast
 import re
+import subprocess
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import brian2
@@ -8,6 +12,7 @@ import pytest
 
 import tegmentum as tg
 from tegmentum.analysis import references
+from tegmentum.analysis.metaparameters import metaparameters
 from tegmentum.cli.parser import parser
 
 ROOT = Path(__file__).parents[1]
@@ -42,6 +47,8 @@ def test_the_tutorial():
     psth = found["psth"].as_series()
     assert psth.loc[0:0.4].mean() - psth.loc[:0].mean() == pytest.approx(found["responses"]["tone"], abs=0.5)
     mine = found["mine"]
+    assert tg.analysis.warnings(mine) == []
+    assert metaparameters(mine).horizon == pytest.approx(4, rel=0.25)
     omissions = tg.analysis.event_times(mine.recording, "omission")
     assert (
         tg.analysis.rate(mine.recording, "rmtg", omissions, (0, 0.4)).mean() > 1.1 * mine.summary["rest.rmtg"]
@@ -90,6 +97,24 @@ def test_each_command_is_one_that_the_program_takes(page):
 def test_the_api_page_has_every_public_name():
     words = set(re.findall(r"\w+", (DOCS / "api.md").read_text(encoding="utf-8")))
     assert set(tg.__all__) <= words
+
+
+def test_an_editor_sees_the_names_that_a_program_gets():
+    source = ast.parse(Path(tg.__file__).read_text(encoding="utf-8"))
+    seen = {
+        alias.asname or alias.name: getattr(import_module(node.module), alias.name, None)
+        or import_module(f"{node.module}.{alias.name}")
+        for node in ast.walk(source)
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("tegmentum")
+        for alias in node.names
+    }
+    assert seen == {name: getattr(tg, name) for name in tg.__all__}
+    assert f'version = "{tg.__version__}"' in (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+
+
+def test_importing_the_package_loads_nothing_slow():
+    code = "import sys, tegmentum; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -8,9 +8,16 @@ import pytest
 import tegmentum as tg
 from tegmentum.analysis.metaparameters import _beta, metaparameters
 from tegmentum.analysis.references import TD, QLearning, play
-from validation.metalearning import PROBE
 
-PATH = PROBE | {"phase": {"name": "values", "trials": 400, "start": "path 1"}}
+PATH = {
+    "transitions": [
+        {"state": "a", "next": "b"},
+        {"state": "b", "next": "c"},
+        {"state": "c", "probability": 0.5, "reward": 1},
+        {"state": "c", "probability": 0.5},
+    ],
+    "phase": {"trials": 400},
+}
 
 
 @pytest.mark.parametrize("alpha", [0.05, 0.2, 0.8])

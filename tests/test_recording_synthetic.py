@@ -1,50 +1,25 @@
 """Recordings with known rates, for the tests of files, analysis and figures. They need no simulator."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from tegmentum import tasks
+from tegmentum import Brain, doya2002, tasks
 from tegmentum.analysis.references import ActorCritic, SerialCompound, play
+from tegmentum.circuits.diff import wiring
 from tegmentum.recording.spool import Spool
 
 DT, BIN = 0.001, 0.02
-READOUT = {"value": 20.0, "advantage": 10.0}
+READOUT = {"value": 20.0, "advantage": 10.0, "error": 3.6}
 PROVENANCE = {"readout": READOUT, "brain": {"lesions": {}}}
-PATHS = """
-cortex>patch* patch|pallidum pallidum>habenula habenula|snc pallidum|snc patch|snc
-amygdala~snc amygdala~habenula
-cortex>matrix_d1* cortex>matrix_d2* premotor>matrix_d1 premotor>matrix_d2 premotor>stn matrix_d1|snr
-snr|thalamus matrix_d2|gpe gpe|stn gpe|snr stn>snr stn>gpe thalamus|thalamus thalamus>matrix_d1
-thalamus>matrix_d2 snc>burst snc|pause burst|raphe pause|raphe burst>flip pause>flip flip|basal_forebrain
-raphe|lc raphe|basal_forebrain patch>lc matrix_d1>spread spread|lc amygdala>lc
-"""
 
 
-def wiring():
-    effects = {">": "excitatory", "|": "inhibitory", "~": "opponent"}
-    projections = [
-        {"source": source, "target": target, "effect": effect, "plastic": "*" in path, "change": ""}
-        for path in PATHS.split()
-        for sign, effect in effects.items()
-        if sign in path
-        for source, target in [path.strip("*").split(sign)]
-    ]
-    names = dict.fromkeys(projection[end] for projection in projections for end in ("source", "target"))
-    return {
-        "populations": [{"name": name, "cells": 100, "change": ""} for name in names],
-        "projections": projections,
-        "modulators": [
-            {"name": "dopamine", "source": "snc", "sites": ["patch", "matrix_d1", "matrix_d2"]},
-            {"name": "serotonin", "source": "raphe", "sites": ["snc"]},
-            {"name": "noradrenaline", "source": "lc", "sites": ["thalamus"]},
-            {
-                "name": "acetylcholine",
-                "source": "basal_forebrain",
-                "sites": ["patch", "matrix_d1", "matrix_d2"],
-            },
-        ],
-    }
+def renamed(rec, **names):
+    """The same recording from a circuit whose populations have other names."""
+    roles = {role: names.get(name, name) for role, name in rec.roles._asdict().items()}
+    tables = {key: getattr(rec, key).replace({"population": names}) for key in ("units", "channels")}
+    return replace(rec, provenance=rec.provenance | {"circuit": {"roles": roles}}, **tables)
 
 
 def by_hand(trials=(), events=(), choices=(), spikes=None, counts=None, seconds=10, **provenance):
@@ -84,8 +59,8 @@ def imitate(task, seed=0, cells=10, gain=1.0):
             for channel, sign in (("appetitive", 1), ("aversive", -1)):
                 rates["patch", channel][now:end] = 2 + READOUT["value"] * max(0, sign * value)
     for time, _, state, *_ in choices.to_numpy():
-        for action, liking in played.action_values.loc[state].dropna().items():
-            rates["matrix_d1", action][int(time / BIN) : int(time / BIN) + 10] += 3 * liking
+        for action, preference in played.action_values.loc[state].dropna().items():
+            rates["matrix_d1", action][int(time / BIN) : int(time / BIN) + 10] += 3 * preference
 
     sizes = {key: cells if key[0] == "snc" else 200 for key in rates}
     kept = {key: cells if key[0] == "snc" else 3 for key in rates}
@@ -101,7 +76,7 @@ def imitate(task, seed=0, cells=10, gain=1.0):
     spool.add_spikes(np.sort(times), owners[times.argsort()])
     spool.add_counts(np.transpose([rng.poisson(rates[key].clip(0) * sizes[key] * BIN) for key in rates]))
     spool.add_levels(np.c_[rates["snc", ""].clip(0) / 5, rng.normal(1, 0.1, (bins, 3))])
-    provenance = {**PROVENANCE, "seed": seed, "task": task.to_dict(), "wiring": wiring()}
+    provenance = {**PROVENANCE, "seed": seed, "task": task.to_dict(), "wiring": wiring(Brain.of(doya2002()))}
     return spool.finish(trials, events, choices, provenance)
 
 
@@ -114,3 +89,16 @@ def test_a_recording_says_what_it_is():
     rec = by_hand([(1, 2, "a", "b", 0)], spikes=[[0.5], [0.25, 3]])
     assert repr(rec) == "<Recording: 1 trials in 10 s, 1 populations, 2 units>"
     assert rec.spikes(1).tolist() == [0.25, 3]
+
+
+def test_roles_are_the_circuits_or_else_those_of_format_1():
+    counts = {("patch", "appetitive"): 0, ("patch", "aversive"): 0, ("vta", ""): 0}
+    assert by_hand(counts=counts).roles == ("snc", None, "patch", None, None)
+    assert by_hand(counts={("patch", ""): 0}).roles.value is None
+    named = {"error": "vta", "value": None, "go": "has_no_cells"}
+    assert by_hand(counts=counts, circuit={"roles": named}).roles == ("vta", None, None, None, None)
+
+
+def test_a_gain_that_was_not_measured_is_nan():
+    gains = by_hand(readout={"value": 25, "error": None}).gains
+    assert gains.value == 25 and np.isnan([gains.error, gains.advantage]).all()
