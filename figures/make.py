@@ -21,9 +21,9 @@ def save_small(figure: Figure, name: str) -> None:
 
 def main() -> None:
     task = tg.task("conditioning")
-    recording = tg.run(tg.doya2002(), task).recording
-    save_small(tg.plots.classic(recording), "dopamine")
-    tg.plots.save(tg.plots.wiring(recording), IMAGES / "wiring", ["svg"])
+    run = tg.run(tg.doya2002(), task)
+    save_small(tg.plots.classic(run), "dopamine")
+    tg.plots.save(tg.plots.wiring(run), IMAGES / "wiring", ["svg"])
     with TemporaryDirectory() as folder:
         study = tg.study(tg.doya2002(), task.with_episodes(60), "snc=0.6", seeds=10, out=folder)
         save_small(study.figure(), "study")

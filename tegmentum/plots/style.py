@@ -1,6 +1,6 @@
 """The look of every figure, and where it is drawn. Nothing here touches pyplot."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from io import BytesIO
 from itertools import cycle
 from pathlib import Path
@@ -50,8 +50,6 @@ _SAVING: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 1}},  # speed matters more than size
     "svg": {"metadata": {"Date": None}},
 }
-Images = Mapping[str, bytes]
-"""A figure's file in each format."""
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -113,27 +111,26 @@ def short(name: str, most: int = 24) -> str:
     return name if len(name) <= most else name[: most - 1] + "…"
 
 
-def save(figure: Figure, stem: str | Path, formats: Iterable[str] = FORMATS) -> list[Path]:
-    """Write STEM.png and STEM.svg. The layout is settled once, and then stays as it is."""
-    return write_images(images(figure, formats), stem)
-
-
 @styled
-def images(figure: Figure, formats: Iterable[str] = FORMATS) -> Images:
+def save(figure: Figure, stem: str | Path, formats: Iterable[str] = FORMATS) -> list[Path]:
+    """Write a figure to files. Its layout is settled once, and then stays as it is.
+
+    Args:
+        figure: Any Matplotlib figure.
+        stem: The files' path, without a suffix.
+        formats: Suffixes that Matplotlib can write. An SVG's text stays editable.
+
+    Returns:
+        The files that were written.
+
+    Example:
+        `save(classic(run), "dopamine", ["pdf"])`
+    """
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
-    return {format: _image(figure, format) for format in formats}
-
-
-def _image(figure: Figure, format: str) -> bytes:
-    figure.savefig(image := BytesIO(), format=format, **_SAVING.get(format, {}))
-    return image.getvalue()
-
-
-def write_images(contents: Images, stem: str | Path) -> list[Path]:
-    paths = [Path(f"{stem}.{format}") for format in contents]
-    for path, content in zip(paths, contents.values(), strict=True):
+    paths = {format: Path(f"{stem}.{format}") for format in formats}
+    for format, path in paths.items():
         with whole(path) as partial:
-            partial.write_bytes(content)
-    return paths
+            figure.savefig(partial, format=format, **_SAVING.get(format, {}))
+    return list(paths.values())
