@@ -3,6 +3,7 @@ site_description: Reinforcement learning by spiking neurons
 use_directory_urls: false # so that the site opens from disk
 exclude_docs: |
   *.py
+  results.jsonl
   __pycache__/
 hooks: [docs/parameters.py]
 

@@ -12,15 +12,18 @@ from pathlib import Path
 import pytest
 
 import tegmentum as tg
+from tegmentum import tasks
 from tegmentum.circuits.mouse import MOUSE
-from tegmentum.findings import pages
-from tegmentum.findings.finding import Check, Evidence, catalogue
-from tegmentum.findings.lab import Lab
+from tegmentum.findings import manual, pages, running
+from tegmentum.findings.finding import Check, Evidence
+from tegmentum.findings.lab import Lab, shortened
+from tegmentum.findings.registry import catalogue
 from tegmentum.findings.scorecard import entry, reproduce
+from tegmentum.findings.store import Store
 from tegmentum.findings.studies import seymour2004
 
 FINDINGS = catalogue()
-PREDICTIVE = [name for name, finding in FINDINGS.items() if finding.number <= 15]
+TARGET = catalogue(["action.bad_start"])["action.bad_start"]
 
 
 def evidence(value, control=0.0):
@@ -77,15 +80,17 @@ def test_the_intact_circuit_passes(card):
     ]
 
 
-def test_without_prediction_the_same_findings_fail(tmp_path):
-    page = reproduce(["1", "14"], [0], tmp_path, jobs=1, lesion={"cortex:patch": 1})
+def test_a_circuit_file_without_prediction_fails_findings_and_targets(tmp_path):
+    (tmp_path / "blind.toml").write_text('lesion = ["cortex:patch"]')
+    names = ["1", "14", "action.bad_start"]
+    page = reproduce(names, [0], tmp_path / "card", jobs=1, circuit=tmp_path / "blind.toml")
     found = json.loads(page.with_suffix(".json").read_text())["findings"]
-    assert [(each["verdict"], each["errors"]) for each in found] == [("fail", {})] * 2
-    assert "cortex:patch = 1" in page.read_text()
+    assert [(each["verdict"], each["errors"]) for each in found] == [("fail", {})] * 3
+    assert "cortex:patch = 1" in page.read_text() and "<code>blind</code>" in page.read_text()
 
 
 def test_a_check_without_its_table_is_not_run():
-    found = FINDINGS["jeong2022"].experiment(Lab())
+    found = FINDINGS["jeong2022"].experiment(Lab(brief=True))
     assert [check["run"] for check in entry(FINDINGS["jeong2022"], {0: found})["checks"]] == [True, False]
 
 
@@ -119,7 +124,8 @@ def test_the_page_in_a_browser(card, tmp_path):
         "--window-size=500,800",
         *(f"--disable-{x}" for x in quiet.split()),
     ]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")
     command = ["chromium", *flags, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", alone.as_uri()]
     page = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(re.search("<title>(.*?)</title>", page)[1])
@@ -130,7 +136,11 @@ def test_the_page_in_a_browser(card, tmp_path):
     ("options", "message"),
     [
         ({"names": ["schulz1997"]}, "did you mean 'schultz1997'"),
+        ({"names": "critic.protocol"}, "did you mean 'critic.protocols'"),
+        ({"names": [1], "skip": "published"}, "nothing to score"),
         ({"seeds": 0}, "at least one seed"),
+        ({"seeds": 10**12}, "at most 1,000"),
+        ({"circuit": "mouze"}, "did you mean 'mouse'"),
         ({"data": "nowhere"}, "no data folder"),
         ({"lesion": {"cortex:pach": 1}}, "did you mean 'cortex:patch'"),
     ],
@@ -141,15 +151,97 @@ def test_mistakes_are_refused_before_a_folder_is_made(tmp_path, options, message
     assert not (tmp_path / "card").exists()
 
 
-@pytest.mark.seeds
-def test_twenty_of_the_published_findings_pass(tmp_path):
-    found = json.loads(reproduce(seeds=10, out=tmp_path).with_suffix(".json").read_text())["findings"]
-    passed = {each["number"] for each in found if each["verdict"] == "pass" and each["number"] <= 22}
-    assert len(passed) >= 20
-    assert passed >= {1, 2, 3, 10, 11}
+def test_names_select_findings_topics_and_groups():
+    assert list(catalogue([2, "Schultz1997"])) == ["schultz1997", "hollerman1998"]
+    critic = catalogue(["critic"], skip=["critic.delays"])
+    assert "critic.worlds" in critic and "critic.delays" not in critic and "schultz1997" not in critic
+    assert set(catalogue(["all"], skip=["published"])) == set(catalogue(["all"])) - set(FINDINGS)
 
 
-@pytest.mark.seeds
-@pytest.mark.parametrize("name", PREDICTIVE)
-def test_findings_that_rest_on_prediction_fail_without_it(name):
-    assert not FINDINGS[name].experiment(Lab(1000, lesion={"cortex:patch": 1})).passed
+def test_only_at_least_and_at_most_include_the_bound():
+    assert Check("", 1, at_least=1, at_most=1).holds
+    assert not Check("", 1, above=1).holds and not Check("", 1, below=1).holds
+
+
+@pytest.mark.parametrize(
+    ("values", "on_mean", "passes"),
+    [
+        ([1] * 10, False, True),
+        ([9] * 9 + [0], False, False),
+        ([9] * 9 + [0], True, True),
+        ([1] * 9 + [0], True, False),
+        ([9] * 9 + [nan], True, False),
+    ],
+)
+def test_a_target_holds_in_every_seed_or_on_the_mean(values, on_mean, passes):
+    assert TARGET.passes([Evidence([Check("", x, at_least=1, on_mean=on_mean)]) for x in values]) == passes
+
+
+def test_checks_must_hold_in_the_same_seeds():
+    """Each holds in 8 of 10 seeds, but both in only 6."""
+    seeds = [Evidence([Check("low", k, below=8), Check("high", k, above=1)]) for k in range(10)]
+    assert not FINDINGS["schultz1997"].passes(seeds)
+
+
+def test_a_stored_answer_lasts_until_the_code_or_the_data_changes(tmp_path):
+    code, table = tmp_path / "code" / "model.py", tmp_path / "data" / "study" / "psth.csv"
+    for path in (code, table):
+        path.parent.mkdir(parents=True)
+        path.write_text("1")
+
+    def fetch(answer):
+        return Store.at(tmp_path / "store", tmp_path / "data", code.parent).fetch("question", lambda: answer)
+
+    assert [fetch("first"), fetch("second")] == ["first", "first"]
+    code.write_text("2")
+    assert fetch("third") == "third"
+    table.write_text("2")
+    assert fetch("fourth") == "fourth"
+
+
+def test_labs_that_differ_share_no_answers(tmp_path):
+    lab = Lab(store=Store.at(tmp_path))
+    changes = [{}, {"seed": 1}, {"lesion": {"snc": 0.5}}, {"naive": tg.preset("mouse")}, {"brief": True}, {}]
+    answers = [replace(lab, **change).remember(["it"], lambda k=k: k) for k, change in enumerate(changes)]
+    assert answers == [0, 1, 2, 3, 4, 0]
+
+
+def test_an_interrupted_scorecard_resumes(tmp_path, monkeypatch):
+    began = []
+
+    def experiment(lab):
+        began.append(lab.seed)
+        if began == [0, 1]:
+            raise KeyboardInterrupt
+        return evidence(2 + lab.seed)
+
+    monkeypatch.setattr("tegmentum.findings.targets.action.bad_start", replace(TARGET, experiment=experiment))
+    with pytest.raises(KeyboardInterrupt):
+        reproduce("action.bad_start", [0, 1], tmp_path, jobs=1)
+    page = reproduce("action.bad_start", [0, 1], tmp_path, jobs=1)
+    [found] = json.loads(page.with_suffix(".json").read_text())["findings"]
+    assert began == [0, 1, 1] and found["checks"][0]["values"] == [2, 3]
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_the_manual_keeps_other_tables_and_marks_those_of_another_circuit(tmp_path):
+    def section(name):
+        return (tmp_path / "validation.md").read_text().split(f"### {name}\n")[1].split("###")[0]
+
+    manual.update(tmp_path, {"action.lake": running.Measured({7: evidence(2), 8: evidence(4)})})
+    assert "Seeds: 2, from 7" in section("action.lake") and "| met |" in section("action.lake")
+    assert "Not measured yet" in section("action.cliff")
+
+    earlier = manual.read_results(tmp_path)["action.lake"] | {"circuits": {"doya2002": "another"}}
+    (tmp_path / manual.RESULTS).write_text(json.dumps(earlier))
+    manual.update(tmp_path, {"action.cliff": running.Measured({7: evidence(0)})})
+    assert "Out of date" in section("action.lake") and "| was met |" in section("action.lake")
+    assert "Out of date" not in section("action.cliff") and "| **missed** |" in section("action.cliff")
+
+
+@pytest.mark.parametrize("name", tasks.builtin())
+def test_a_shortened_task_keeps_its_phases_and_names(name):
+    task = tg.task(name)
+    short = shortened(task)
+    assert (short.phases, short.types, short.states) == (task.phases, task.types, task.states)
+    assert short.n_trials <= 4 * len(task.phases)

@@ -1,1 +1,1 @@
-"""Published findings as small experiments. Each module of `studies` is one; `scorecard` runs them."""
+"""The evidence for the circuit: published findings in `studies`, and its own `targets`."""

@@ -56,8 +56,16 @@ def bars(ax: Axes, curves: pd.DataFrame, **labels: Any) -> None:
         ax.bar(at, mean[name], width, yerr=error[name], color=colour, label=name, error_kw={"lw": 0.8})
     ax.set_xticks(places, mean.index)
     ax.margins(0.1, 0.3 if mean.shape[1] > 1 else 0.05)
-    zero(ax)
+    level(ax)
     _finish(ax, mean.columns, labels)
+
+
+def scatter(ax: Axes, x: pd.Series, y: pd.Series, **labels: Any) -> None:
+    """Every seed's points, with the line on which y equals x."""
+    ax.axline((0, 0), slope=1, color=GREY, linewidth=0.6, zorder=0)
+    ax.plot(x, y, ".", color=PALETTE[0], markersize=3)
+    ax.margins(0.05)
+    ax.set(**labels)
 
 
 def heat(ax: Axes, curves: pd.DataFrame, label: str, **labels: Any) -> None:
@@ -70,7 +78,8 @@ def heat(ax: Axes, curves: pd.DataFrame, label: str, **labels: Any) -> None:
     ax.set(**labels)
 
 
-def zero(ax: Axes, at: float = 0) -> None:
+def level(ax: Axes, at: float = 0) -> None:
+    """A horizontal line to compare with."""
     ax.axhline(at, color=GREY, linewidth=0.6, zorder=0)
 
 
@@ -81,5 +90,6 @@ def same_scale(axes: Sequence[Axes]) -> None:
         ax.set(ylim=(limits.min(), limits.max()), ylabel="" if k else ax.get_ylabel())
 
 
-def light(ax: Axes, start: float, stop: float) -> None:
+def shade(ax: Axes, start: float, stop: float) -> None:
+    """Shade a stretch of the x axis."""
     ax.axvspan(start, stop, color=PALE, zorder=0, linewidth=0)

@@ -6,29 +6,60 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tegmentum.analysis import event_times, psth, response
-from tegmentum.analysis.spikes import RESPONSE, Window
+from tegmentum.analysis import event_times, psth, rate, response, value
+from tegmentum.analysis.spikes import RESPONSE
+from tegmentum.errors import InputError
 from tegmentum.recording import Recording
+from tegmentum.tasks import Task
+from tegmentum.tasks.arrays import MDP
 
 CLEAR = 0.5
 """The least response that counts as one, in Hz: about a tenth of the resting rate."""
 
 
 def starts(rec: Recording, phase: str, type: str | None = None) -> np.ndarray:
+    """When the trials of a phase began, or those of one type."""
     return event_times(rec, "start", phase=phase, type=type)
 
 
-def answer(rec: Recording, phase: str, type: str, at: float = 0, window: Window = RESPONSE) -> float:
-    """The SNc's mean response, in Hz, to what happens `at` seconds into the trials of a type."""
+def mean_response(
+    rec: Recording, phase: str, type: str, at: float = 0, window: tuple[float, float] = RESPONSE
+) -> float:
+    """The dopamine cells' mean response, in Hz, to what happens `at` seconds into the trials of a type."""
     return float(response(rec, starts(rec, phase, type) + at, window).mean())
 
 
 def histograms(
     rec: Recording, phase: str, types: Iterable[str], until: float, width: float = 0.04
 ) -> pd.DataFrame:
-    """The SNc's mean rate through the trials of each type."""
-    each = {type: psth(rec, "snc", starts(rec, phase, type), (-0.4, until), None, width) for type in types}
+    """The dopamine cells' mean rate through the trials of each type."""
+    cells = rec.population_for("error")
+    each = {type: psth(rec, cells, starts(rec, phase, type), (-0.4, until), None, width) for type in types}
     return pd.DataFrame({type: rates.mean() for type, rates in each.items()})
+
+
+def values_after(rec: Recording, times: ArrayLike, window: tuple[float, float] = (0.1, 0.4)) -> np.ndarray:
+    """The decoded V in a window after each time. By default it starts once the value's cells have settled."""
+    return value(rec, np.add.outer(np.asarray(times), window))[:, 0]
+
+
+def ripple(rec: Recording, onsets: np.ndarray, until: float) -> float:
+    """How far dopamine cells stray from rest, in Hz RMS, from 0.3 s after these onsets `until` a reward.
+
+    It counts only what odd and even trials share, in bins of 100 ms, so that the noise of spikes cancels.
+    """
+    cells = rec.population_for("error")
+    rates = psth(rec, cells, onsets, (0.3, until), bin_width=0.1).to_numpy()
+    rates = rates - rate(rec, cells, onsets, (-1, 0)).mean()
+    shared = (rates[::2].mean(axis=0) * rates[1::2].mean(axis=0)).mean()
+    return float(np.sqrt(np.maximum(shared, 0)))
+
+
+def world_of(task: Task, phase: str | int = 0) -> MDP:
+    """A finite task's world as arrays."""
+    if (world := task.mdp(phase)) is None:
+        raise InputError(f"the task {task.name!r} has no finite world")
+    return world
 
 
 def chose(rec: Recording, action: str, phase: str | None = None) -> pd.Series:
@@ -59,6 +90,6 @@ def rmse(first: ArrayLike, second: ArrayLike) -> float:
     return float(np.sqrt(np.mean((np.asarray(first) - np.asarray(second)) ** 2)))
 
 
-def share(part: float, whole: float) -> float:
+def response_ratio(part: float, whole: float) -> float:
     """A ratio of responses; NaN, which fails any check, where the whole is no clear response."""
     return part / whole if abs(whole) > CLEAR else np.nan

@@ -8,11 +8,7 @@ from tegmentum import analysis
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, trial
-from tegmentum.findings.measures import (
-    CLEAR,
-    starts,
-    trend,
-)
+from tegmentum.findings.measures import CLEAR, starts, trend
 
 DELAY, TRIALS, MICE = 3, 30, 4
 TASK = {"trial": {"paired": trial("odour", at=DELAY)}, "episodes": TRIALS}
@@ -21,11 +17,13 @@ TASK = {"trial": {"paired": trial("odour", at=DELAY)}, "episodes": TRIALS}
 def activity(lab: Lab, learning: bool) -> pd.DataFrame:
     """The SNc's rate above rest, as a mean over mice: a row per trial, a column per 100 ms."""
     mice = []
-    for session in range(MICE):
+    for session in lab.each(range(MICE)):
         rec = lab.run(lab.mouse(), TASK, session, learning=learning).recording
-        rates = analysis.psth(rec, "snc", starts(rec, "training"), (-0.5, DELAY + 0.8), bin_width=0.1)
+        rates = analysis.psth(
+            rec, rec.population_for("error"), starts(rec, "training"), (-0.5, DELAY + 0.8), bin_width=0.1
+        )
         mice.append(rates - analysis.resting_rate(rec))
-    return pd.concat(mice).groupby(level=0).mean().set_axis(range(1, TRIALS + 1))
+    return pd.concat(mice).groupby(level=0).mean().rename(lambda trial: trial + 1)
 
 
 def peaks(rates: pd.DataFrame) -> pd.Series:

@@ -18,7 +18,7 @@ TASK = {
 
 def correct(lab: Lab, first_session: int = 0, **treatment: Table) -> pd.Series:
     """The share of mice that find the food on each trial."""
-    sessions = range(first_session, first_session + MICE)
+    sessions = lab.each(range(first_session, first_session + MICE))
     old = pd.concat(
         [chose(lab.run(lab.mouse(), TASK, k, **treatment).recording, "old") for k in sessions], axis=1
     )
@@ -43,7 +43,7 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     drawing.lines(axes[0], curves["correct"], "o", xlabel="Trial (reversal shaded)", ylabel="Correct")
-    drawing.light(axes[0], FIRST - 0.5, FIRST + REVERSAL)
+    drawing.shade(axes[0], FIRST - 0.5, FIRST + REVERSAL)
 
 
 FINDING = Finding(

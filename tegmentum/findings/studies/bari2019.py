@@ -8,11 +8,7 @@ from tegmentum.analysis.events import phase_blocks
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab
-from tegmentum.findings.measures import (
-    chose,
-    in_bins,
-    rmse,
-)
+from tegmentum.findings.measures import chose, in_bins, rmse
 from tegmentum.recording import Recording
 
 TASK = {
@@ -50,7 +46,7 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     drawing.lines(axes[0], curves["curve"], "o", xlabel="Trials from the swap", ylabel="Better side chosen")
-    drawing.zero(axes[0], 0.5)
+    drawing.level(axes[0], 0.5)
 
 
 FINDING = Finding(

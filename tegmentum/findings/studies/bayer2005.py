@@ -7,10 +7,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, trial
-from tegmentum.findings.measures import (
-    CLEAR,
-    share,
-)
+from tegmentum.findings.measures import CLEAR, response_ratio
 
 LAGS = 10
 
@@ -32,7 +29,7 @@ def checks(found: pd.Series) -> list[Check]:
     return [
         Check("Weight of this reward (Hz)", found[0], above=CLEAR),
         Check("Mean weight of the last three (Hz)", recent, below=-CLEAR),
-        Check("Mean weight of rewards 8 to 10 back / the last three", share(old, recent), below=0.5),
+        Check("Mean weight of rewards 8 to 10 back / the last three", response_ratio(old, recent), below=0.5),
     ]
 
 
@@ -44,7 +41,7 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     drawing.lines(axes[0], curves["weights"], "o", xlabel="Rewards back", ylabel="Regression weight (Hz)")
-    drawing.zero(axes[0])
+    drawing.level(axes[0])
 
 
 FINDING = Finding(

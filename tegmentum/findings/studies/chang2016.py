@@ -1,13 +1,12 @@
 """A brief pause of dopamine cells acts as a negative prediction error."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from tegmentum import analysis
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, Table, probe, training, trial
+from tegmentum.findings.measures import values_after
 from tegmentum.recording import Recording
 
 TRIALS = {"paired": trial("cue", at=1.5)}
@@ -17,7 +16,7 @@ GROUPS: dict[str, Table] = {"at reward": {"event": "outcome"}, "between trials":
 
 def values(rec: Recording) -> pd.Series:
     """The value decoded from the patch during the cue, on each trial."""
-    return pd.Series(analysis.value(rec, np.add.outer(rec.trials["start_time"].to_numpy(), (0.1, 1.5)))[:, 0])
+    return pd.Series(values_after(rec, rec.trials["start_time"], (0.1, 1.5)))
 
 
 def checks(value: pd.Series) -> list[Check]:
@@ -35,7 +34,7 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     drawing.lines(axes[0], curves["values"], xlabel="Trial", ylabel="Value of the cue (rewards)")
-    drawing.light(axes[0], 9.5, 24.5)
+    drawing.shade(axes[0], 9.5, 24.5)
 
 
 FINDING = Finding(

@@ -10,12 +10,7 @@ from tegmentum.experiments.compare import read_psth
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, Table, probe, training, trial
-from tegmentum.findings.measures import (
-    CLEAR,
-    answer,
-    correlation,
-    rmse,
-)
+from tegmentum.findings.measures import CLEAR, correlation, mean_response, rmse
 from tegmentum.recording import Recording
 
 DELAY, WINDOW = 1.5, (0, 0.6)
@@ -40,7 +35,7 @@ def calibrate(lab: Lab) -> np.ndarray:
     amounts = np.linspace(0.25, 3, 6)
     task = {"trial": {f"{a}": trial(at=0, amount=a) for a in amounts}, "phase": [probe("test", 36)]}
     rec = lab.run(lab.mouse(), task).recording
-    hertz = [answer(rec, "test", f"{a}", 0, WINDOW) for a in amounts]
+    hertz = [mean_response(rec, "test", f"{a}", 0, WINDOW) for a in amounts]
 
     def predicted(microlitres: np.ndarray, *fit: float) -> np.ndarray:
         return np.interp(worth(microlitres, *fit), amounts, hertz)
@@ -49,9 +44,9 @@ def calibrate(lab: Lab) -> np.ndarray:
 
 
 def task(amounts: np.ndarray) -> Table:
-    cues = {"unexpected": (), "expected": ("odour",)}
+    cues, delays = {"unexpected": (), "expected": ("odour",)}, {"unexpected": 0, "expected": DELAY}
     trials = {
-        f"{kind} {size}": trial(*cues[kind], at=DELAY * len(cues[kind]), amount=amount)
+        f"{kind} {size}": trial(*cues[kind], at=delays[kind], amount=amount)
         for kind in MICE
         for size, amount in zip(MICROLITRES, amounts, strict=True)
     }
@@ -69,7 +64,7 @@ def task(amounts: np.ndarray) -> Table:
 def responses(rec: Recording, phase: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            kind: {size: answer(rec, phase, f"{kind} {size}", at, WINDOW) for size in MICROLITRES}
+            kind: {size: mean_response(rec, phase, f"{kind} {size}", at, WINDOW) for size in MICROLITRES}
             for kind, at in zip(MICE, (0, DELAY), strict=True)
         }
     )
@@ -79,7 +74,12 @@ def pooled(lab: Lab, rec: Recording, phase: str) -> pd.DataFrame:
     """The rate over all sizes in 20 ms bins, and the mice's if their table is at hand."""
     trials = rec.trials[rec.trials["phase"] == phase]
     kinds = trials.groupby(trials["type"].str.split().str[0])["start_time"]
-    rates = pd.DataFrame({kind: analysis.psth(rec, "snc", times, (-1, 3.5)).mean() for kind, times in kinds})
+    rates = pd.DataFrame(
+        {
+            kind: analysis.psth(rec, rec.population_for("error"), times, (-1, 3.5)).mean()
+            for kind, times in kinds
+        }
+    )
     if path := lab.table("eshel2016/psth.csv"):
         recorded = read_psth(path)[0].pivot(index="time", columns="condition", values="recorded")
         return rates.join(recorded[list(MICE)].add_prefix("mice, "))

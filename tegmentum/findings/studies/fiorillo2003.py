@@ -43,7 +43,9 @@ def experiment(lab: Lab) -> Evidence:
     found = responses(rec, "test")
     trials = rec.trials.query("phase == 'test' and (reward > 0 or type == 'p = 0')")
     rates = {
-        cue: analysis.psth(rec, "snc", times, (-0.4, DELAY + 0.8), bin_width=0.04).mean()
+        cue: analysis.psth(
+            rec, rec.population_for("error"), times, (-0.4, DELAY + 0.8), bin_width=0.04
+        ).mean()
         for cue, times in trials.groupby("type")["start_time"]
     }
     curves = {"rates": pd.DataFrame(rates), "responses": found}
@@ -52,7 +54,8 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     for ax, (cue, p) in zip(axes, CHANCES.items(), strict=False):
-        drawing.traces(ax, curves["rates"][[cue]], [(0.0, "cue")] + [(DELAY, "reward")] * (p > 0), cue)
+        marks = [(0.0, "cue"), (DELAY, "reward")] if p else [(0.0, "cue")]
+        drawing.traces(ax, curves["rates"][[cue]], marks, cue)
     drawing.same_scale(axes[:5])
     drawing.lines(axes[5], curves["responses"], "o", xlabel="Probability of reward", ylabel=drawing.RESPONSE)
 

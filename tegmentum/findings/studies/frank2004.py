@@ -3,7 +3,6 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from tegmentum.circuits.presets import PRESETS
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training
@@ -35,8 +34,8 @@ def checks(low: pd.Series, high: pd.Series) -> list[Check]:
 
 def experiment(lab: Lab) -> Evidence:
     brains = {
-        "off medication": PRESETS["parkinsons"].of(lab.animal()),
-        "on medication": PRESETS["parkinsons-ldopa"].of(PRESETS["parkinsons"].of(lab.animal())),
+        "off medication": lab.patient("parkinsons"),
+        "on medication": lab.patient("parkinsons", "parkinsons-ldopa"),
     }
     found = pd.DataFrame({group: accuracy(lab.run(brain, TASK).recording) for group, brain in brains.items()})
     low, high = (found[group] for group in brains)
@@ -45,7 +44,7 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     drawing.bars(axes[0], curves["accuracy"], ylabel="Accuracy in new pairings")
-    drawing.zero(axes[0], 0.5)
+    drawing.level(axes[0], 0.5)
 
 
 FINDING = Finding(

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import CLEAR, answer, histograms, share
+from tegmentum.findings.measures import CLEAR, histograms, mean_response, response_ratio
 from tegmentum.recording import Recording
 
 TIMES = {"early": 0.5, "on time": 1.0, "late": 1.5}
@@ -17,14 +17,14 @@ TASK = {
 
 
 def checks(rec: Recording, phase: str) -> list[Check]:
-    reward = {type: answer(rec, phase, type, at) for type, at in TIMES.items()}
+    reward = {type: mean_response(rec, phase, type, at) for type, at in TIMES.items()}
     usual = max(reward["on time"], 0)
     return [
         Check("Early reward, beyond an on-time one (Hz)", reward["early"] - usual, above=CLEAR),
         Check("Late reward, beyond an on-time one (Hz)", reward["late"] - usual, above=CLEAR),
-        Check("At 1 s, before a late reward (Hz)", answer(rec, phase, "late", 1), below=-CLEAR),
-        Check("At 1 s, after an early reward (Hz)", answer(rec, phase, "early", 1), above=-CLEAR),
-        Check("Early / late reward", share(reward["early"], reward["late"])),
+        Check("At 1 s, before a late reward (Hz)", mean_response(rec, phase, "late", 1), below=-CLEAR),
+        Check("At 1 s, after an early reward (Hz)", mean_response(rec, phase, "early", 1), above=-CLEAR),
+        Check("Early / late reward", response_ratio(reward["early"], reward["late"])),
     ]
 
 
@@ -35,7 +35,9 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     for ax, (type, at) in zip(axes, TIMES.items(), strict=True):
-        marks = [(0, "cue"), (at, "reward")] + [(1.0, "due")] * (at != 1)
+        marks = [(0, "cue"), (at, "reward")]
+        if type != "on time":
+            marks.append((TIMES["on time"], "due"))
         drawing.traces(ax, curves["rates"][[type]], marks, type.capitalize())
     drawing.same_scale(axes)
 

@@ -9,10 +9,7 @@ from tegmentum.experiments.compare import read_psth
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import (
-    correlation,
-    starts,
-)
+from tegmentum.findings.measures import correlation, starts
 from tegmentum.recording import Recording
 
 OLD, NEW = 3, 9
@@ -73,7 +70,7 @@ def draw(axes: list[Axes], curves: Curves) -> None:
         drawing.traces(
             ax, curves[phase], [(0, "tone"), (OLD, mark)], f"Delay of {phase}", ylabel="Sensor / cue peak"
         )
-        drawing.zero(ax)
+        drawing.level(ax)
     drawing.same_scale(axes)
 
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import CLEAR, answer, trend
+from tegmentum.findings.measures import CLEAR, mean_response, trend
 from tegmentum.recording import Recording
 
 DELAYS = {f"{delay} s": delay for delay in (2, 4, 8, 16)}
@@ -21,7 +21,9 @@ TASK = {
 
 
 def responses(rec: Recording, phase: str) -> pd.DataFrame:
-    rows = {at: (answer(rec, phase, cue), answer(rec, phase, cue, at)) for cue, at in DELAYS.items()}
+    rows = {
+        at: (mean_response(rec, phase, cue), mean_response(rec, phase, cue, at)) for cue, at in DELAYS.items()
+    }
     return pd.DataFrame(rows, index=["cue", "reward"]).T
 
 
@@ -45,7 +47,7 @@ def draw(axes: list[Axes], curves: Curves) -> None:
     for ax, event in zip(axes, ("cue", "reward"), strict=True):
         labels = {"xlabel": "Delay (s)", "ylabel": drawing.RESPONSE, "xticks": list(DELAYS.values())}
         drawing.lines(ax, curves["responses"][[event]], "o", title=event.capitalize(), **labels)
-        drawing.zero(ax)
+        drawing.level(ax)
 
 
 FINDING = Finding(

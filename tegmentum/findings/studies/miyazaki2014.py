@@ -44,19 +44,19 @@ def waited(lab: Lab, session: int = 0, **treatment: Table) -> float:
     return (trials["stop_time"] - trials["start_time"]).mean()
 
 
-def checks(wait: float, usual: float, liking: float) -> list[Check]:
+def checks(wait: float, usual: float, lit_choices: float) -> list[Check]:
     return [
         Check("Wait / the wait without light", wait / usual, above=1.25),
         Check("Wait, minus the wait without light (s)", wait - usual, above=2),
-        Check("Choices of a place that only turns the light on", liking, below=0.65),
+        Check("Choices of a place that only turns the light on", lit_choices, below=0.65),
     ]
 
 
 def experiment(lab: Lab) -> Evidence:
     waits = pd.Series({"no light": waited(lab), "sham": waited(lab, 1), "light": waited(lab, drive=LIGHT)})
-    liking = chose(lab.run(lab.mouse(), PLACES).recording, "lit").iloc[20:].mean()
-    light, sham = (checks(waits[group], waits["no light"], liking) for group in ("light", "sham"))
-    places = pd.Series({"dark": 1 - liking, "lit": liking})
+    lit_choices = chose(lab.run(lab.mouse(), PLACES).recording, "lit").iloc[20:].mean()
+    light, sham = (checks(waits[group], waits["no light"], lit_choices) for group in ("light", "sham"))
+    places = pd.Series({"dark": 1 - lit_choices, "lit": lit_choices})
     return Evidence(light, sham, {"waits": waits.to_frame(), "places": places.to_frame()})
 
 

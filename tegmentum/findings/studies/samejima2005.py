@@ -19,17 +19,18 @@ TASK = {
     ],
     "repeat": 2,
 }
-MATRIX = ("matrix_d1", "matrix_d2")
 DELIBERATION = (0.02, 0.12)  # seconds from the offer
 CRITICAL = 2.6  # t at p = 0.01
 
 
 def tuning(lab: Lab, learning: bool) -> pd.DataFrame:
     """Each matrix cell's t values, in a regression of its rate before the choice on the two arms' values."""
-    rec = lab.run(lab.animal(), TASK, learning=learning, record=MATRIX).recording
+    brain = lab.animal()
+    matrix = [name for name in (brain.circuit.roles.go, brain.circuit.roles.no_go) if name]
+    rec = lab.run(brain, TASK, learning=learning, record=matrix).recording
     choices = rec.choices[rec.choices["trial"] % LENGTH >= SETTLED]
     edges = np.add.outer(choices["time"].to_numpy(), DELIBERATION)
-    cells = np.concatenate([rec.units_of(population) for population in MATRIX])
+    cells = np.concatenate([rec.units_of(population) for population in matrix])
     spikes = np.hstack([np.diff(np.searchsorted(rec.spikes(cell), edges)) for cell in cells])
     design = np.array([(*BLOCKS[block], 1) for block in rec.trials["phase"][choices["trial"]]])
     slopes, residue = np.linalg.lstsq(design, spikes, rcond=None)[:2]
@@ -73,7 +74,7 @@ def draw(axes: list[Axes], curves: Curves) -> None:
     axes[0].set(xlabel="Tuning to the left value (t)", ylabel="Tuning to the right value (t)")
     axes[0].margins(0.05)
     for limit in (-CRITICAL, CRITICAL):
-        drawing.zero(axes[0], limit)
+        drawing.level(axes[0], limit)
         axes[0].axvline(limit, color=GREY, linewidth=0.6)
     drawing.bars(axes[1], curves["shares"], xlabel="Value encoded", ylabel="Share of matrix cells")
 

@@ -8,18 +8,18 @@ from tegmentum import analysis
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import (
-    answer,
-    histograms,
-    share,
-    starts,
-)
+from tegmentum.findings.measures import histograms, mean_response, response_ratio, starts
 from tegmentum.plots.parts import draw_raster
 from tegmentum.plots.style import INK
 from tegmentum.recording import Recording
 
 DELAY = 1.5
 PROBES = {"uncued": 20, "predicted": 20, "omitted": 20}
+MARKS = {
+    "uncued": [(DELAY, "reward")],
+    "predicted": [(0, "cue"), (DELAY, "reward")],
+    "omitted": [(0, "cue"), (DELAY, "no reward")],
+}
 TASK = {
     "trial": {
         "uncued": trial(at=DELAY),
@@ -31,15 +31,20 @@ TASK = {
 
 
 def checks(rec: Recording, phase: str) -> list[Check]:
-    uncued, omitted = answer(rec, phase, "uncued", DELAY), starts(rec, phase, "omitted")
-    pause = analysis.rate(rec, "snc", omitted + DELAY, (0, 0.4)).mean() / analysis.resting_rate(
-        rec, phase=phase
-    )
+    uncued, omitted = mean_response(rec, phase, "uncued", DELAY), starts(rec, phase, "omitted")
+    pause = analysis.rate(
+        rec, rec.population_for("error"), omitted + DELAY, (0, 0.4)
+    ).mean() / analysis.resting_rate(rec, phase=phase)
     trough = histograms(rec, phase, ["omitted"], DELAY + 1, 0.1)["omitted"].idxmin()
     return [
-        Check("Cue / uncued reward", share(answer(rec, phase, "predicted"), uncued), above=0.5),
         Check(
-            "Predicted / uncued reward", share(answer(rec, phase, "predicted", DELAY), uncued), -0.15, 0.15
+            "Cue / uncued reward", response_ratio(mean_response(rec, phase, "predicted"), uncued), above=0.5
+        ),
+        Check(
+            "Predicted / uncued reward",
+            response_ratio(mean_response(rec, phase, "predicted", DELAY), uncued),
+            -0.15,
+            0.15,
         ),
         Check("Rate at omission / rest", pause, below=0.4),
         Check("Trough after the due time (s)", trough - DELAY, -0.2, 0.5),
@@ -48,7 +53,7 @@ def checks(rec: Recording, phase: str) -> list[Check]:
 
 def experiment(lab: Lab) -> Evidence:
     rec = lab.run(lab.animal(), TASK).recording
-    cell = np.median(rec.units_of("snc")).astype(int)
+    cell = np.median(rec.units_of(rec.population_for("error"))).astype(int)
     trains = {
         type: analysis.raster(rec, cell, starts(rec, "test", type), (-0.4, DELAY + 1)) for type in PROBES
     }
@@ -59,9 +64,7 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     for top, bottom, type in zip(axes[:3], axes[3:], PROBES, strict=True):
-        marks = [(0.0, "cue")] * (type != "uncued") + [
-            (DELAY, "no reward" if type == "omitted" else "reward")
-        ]
+        marks = MARKS[type]
         drawing.traces(top, curves["rates"][[type]], marks, type.capitalize(), xlabel="")
         trains = curves[type].loc[0].to_numpy()
         draw_raster(bottom, list(trains), np.arange(len(trains)) + 0.6, 0.8, INK)

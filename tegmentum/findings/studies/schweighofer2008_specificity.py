@@ -36,7 +36,7 @@ def experiment(lab: Lab) -> Evidence:
 
 def draw(axes: list[Axes], curves: Curves) -> None:
     drawing.bars(axes[0], curves["ratios"], ylabel="Estimate / placebo")
-    drawing.zero(axes[0], 1)
+    drawing.level(axes[0], 1)
 
 
 FINDING = Finding(

@@ -9,13 +9,7 @@ from tegmentum.analysis.references import GAMMA
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training
-from tegmentum.findings.measures import (
-    CLEAR,
-    answer,
-    correlation,
-    histograms,
-    starts,
-)
+from tegmentum.findings.measures import CLEAR, correlation, histograms, mean_response, starts
 from tegmentum.recording import Recording
 from tegmentum.tasks.protocol import STEP
 
@@ -59,7 +53,9 @@ def textbook() -> pd.DataFrame:
 
 
 def checks(rec: Recording, phase: str) -> list[Check]:
-    error = pd.DataFrame({type: {at: -answer(rec, phase, type, at) for at in EVENTS} for type in TYPES})
+    error = pd.DataFrame(
+        {type: {at: -mean_response(rec, phase, type, at) for at in EVENTS} for type in TYPES}
+    )
     value = {
         type: -analysis.value(rec, np.add.outer(starts(rec, phase, type), EVENTS)).mean(0) for type in "12"
     }

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, Table, probe, training, trial
-from tegmentum.findings.measures import CLEAR, answer, histograms
+from tegmentum.findings.measures import CLEAR, histograms, mean_response
 from tegmentum.recording import Recording
 
 DELAY = 1.5
@@ -20,24 +20,20 @@ GROUPS: dict[str, Table] = {"at reward": {"event": "outcome"}, "between trials":
 
 
 def checks(rec: Recording) -> list[Check]:
-    return [Check("Response to X (Hz)", answer(rec, "test", "X"), above=2 * CLEAR)]
+    return [Check("Response to X (Hz)", mean_response(rec, "test", "X"), above=2 * CLEAR)]
 
 
 def experiment(lab: Lab) -> Evidence:
     trained = lab.run(lab.animal(), {"trial": TRIALS, "phase": [training(A=40)]}).brain
     groups = {}
     for group, when in GROUPS.items():
-        phases = [
-            training(AX=20)
-            | {
-                "window": [LIGHT | when],
-            },
-            probe("test", {"X": 15}),
-        ]
+        phases = [training(AX=20) | {"window": [LIGHT | when]}, probe("test", {"X": 15})]
         groups[group] = lab.run(trained, {"trial": TRIALS, "phase": phases, "iti": (3, 3.5)}).recording
     curves = {
         "rates": pd.DataFrame({group: histograms(rec, "test", "X", 1)["X"] for group, rec in groups.items()}),
-        "response": pd.Series({group: answer(rec, "test", "X") for group, rec in groups.items()}).to_frame(),
+        "response": pd.Series(
+            {group: mean_response(rec, "test", "X") for group, rec in groups.items()}
+        ).to_frame(),
     }
     return Evidence(checks(groups["at reward"]), checks(groups["between trials"]), curves)
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import answer, share
+from tegmentum.findings.measures import mean_response, response_ratio
 from tegmentum.recording import Recording
 
 SOON, LATE = 0.5, 2.5
@@ -30,15 +30,15 @@ TASK = {
 
 def errors(rec: Recording, phase: str) -> pd.Series:
     """The same reward when it is a surprise, minus when its cue foretold it."""
-    timing = answer(rec, phase, "later", LATE) - answer(rec, phase, "late", LATE)
-    amount = answer(rec, phase, "bigger", SOON) - answer(rec, phase, "big", SOON)
+    timing = mean_response(rec, phase, "later", LATE) - mean_response(rec, phase, "late", LATE)
+    amount = mean_response(rec, phase, "bigger", SOON) - mean_response(rec, phase, "big", SOON)
     return pd.Series({"timing": timing, "amount": amount})
 
 
 def checks(found: pd.Series, intact: pd.Series) -> list[Check]:
     return [
-        Check("Error of timing / intact", share(found["timing"], intact["timing"]), below=0.3),
-        Check("Error of amount / intact", share(found["amount"], intact["amount"]), above=0.5),
+        Check("Error of timing / intact", response_ratio(found["timing"], intact["timing"]), below=0.3),
+        Check("Error of amount / intact", response_ratio(found["amount"], intact["amount"]), above=0.5),
     ]
 
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import answer, histograms, share
+from tegmentum.findings.measures import histograms, mean_response, response_ratio
 from tegmentum.recording import Recording
 
 DELAY = 2
@@ -30,7 +30,7 @@ CHRONIC = {"snc.adaptation": 0.1}  # over the weeks after surgery, the SNc retur
 
 def checks(rec: Recording, intact: Recording) -> list[Check]:
     def kept(type: str, at: float) -> float:
-        return share(answer(rec, "test", type, at), answer(intact, "test", type, at))
+        return response_ratio(mean_response(rec, "test", type, at), mean_response(intact, "test", type, at))
 
     return [
         Check("Omission dip / intact", kept("omitted", DELAY), below=0.8),

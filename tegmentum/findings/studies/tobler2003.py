@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import CLEAR, answer, histograms
+from tegmentum.findings.measures import CLEAR, histograms, mean_response
 from tegmentum.recording import Recording
 
 DELAY = 1.5
@@ -28,9 +28,9 @@ TASK = {
 
 
 def checks(rec: Recording, phase: str) -> list[Check]:
-    excess = answer(rec, phase, "X, reward", DELAY) - answer(rec, phase, "uncued", DELAY)
+    excess = mean_response(rec, phase, "X, reward", DELAY) - mean_response(rec, phase, "uncued", DELAY)
     return [
-        Check("Response to X (Hz)", answer(rec, phase, "X"), below=-CLEAR),
+        Check("Response to X (Hz)", mean_response(rec, phase, "X"), below=-CLEAR),
         Check("Reward after X, minus uncued (Hz)", excess, above=CLEAR),
     ]
 

@@ -8,9 +8,7 @@ from tegmentum import analysis
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import (
-    CLEAR,
-)
+from tegmentum.findings.measures import CLEAR
 from tegmentum.recording import Recording
 
 DELAY, MIDDLE = 2, 0.6
@@ -42,7 +40,9 @@ def checks(rec: Recording, phase: str) -> list[Check]:
 def experiment(lab: Lab) -> Evidence:
     rec = lab.run(lab.animal(), TASK).recording
     rates = {
-        cue: analysis.psth(rec, "snc", medium(rec, "test", cue), (-0.6, 1), bin_width=0.04).mean()
+        cue: analysis.psth(
+            rec, rec.population_for("error"), medium(rec, "test", cue), (-0.6, 1), bin_width=0.04
+        ).mean()
         for cue in CONTEXTS
     }
     return Evidence(checks(rec, "test"), checks(rec, "naive"), {"rates": pd.DataFrame(rates)})

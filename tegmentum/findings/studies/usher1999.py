@@ -1,4 +1,4 @@
-"""Detection is better when the locus coeruleus answers the stimulus."""
+"""Detection is better when the locus coeruleus responses the stimulus."""
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ AT_STIMULUS = {"event": "state", "duration": 0.08, "probability": 0.5, "drive": 
 TASK = {
     "start": list(RIGHT),
     "transitions": [
-        {"state": state, "action": action, "reward": 0.05 * (action == right)}
+        {"state": state, "action": action, "reward": 0.05 if action == right else 0}
         for state, right in RIGHT.items()
         for action in RIGHT.values()
     ],
@@ -33,7 +33,7 @@ def correct(rec: Recording) -> pd.Series:
 def to_criterion(lab: Lab) -> Brain:
     """Train in short sessions until both stimuli are 70% right, which leaves room to improve."""
     brain = lab.animal()
-    for session in range(1, 13):
+    for session in lab.each(range(1, 13)):
         result = lab.run(brain, TASK | {"phase": [{"trials": 4}, probe("probe", 50)]}, session)
         brain = result.brain
         rec = result.recording
@@ -45,8 +45,8 @@ def to_criterion(lab: Lab) -> Brain:
 def accuracy(rec: Recording) -> pd.Series:
     """Correct choices, in the halves of the trials with the weaker and the stronger LC response."""
     right = correct(rec)
-    answers = analysis.rate(rec, "lc", rec.choices["time"][right.index], (0, 0.1))
-    halves = np.where(answers > np.median(answers), "strong", "weak")
+    responses = analysis.rate(rec, "lc", rec.choices["time"][right.index], (0, 0.1))
+    halves = np.where(responses > np.median(responses), "strong", "weak")
     return right.groupby(halves).mean().reindex(["weak", "strong"])
 
 

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import CLEAR, answer, histograms, share
+from tegmentum.findings.measures import CLEAR, histograms, mean_response, response_ratio
 from tegmentum.recording import Recording
 
 DELAY = 1.5
@@ -19,8 +19,11 @@ PHASES = [training("pretraining", A=30, B=10), training(AX=15, BY=15), probe("te
 
 
 def checks(rec: Recording) -> list[Check]:
-    x, y = (answer(rec, "test", cue) for cue in "XY")
-    return [Check("Response to Y (Hz)", y, above=CLEAR), Check("Response to X / Y", share(x, y), below=0.3)]
+    x, y = (mean_response(rec, "test", cue) for cue in "XY")
+    return [
+        Check("Response to Y (Hz)", y, above=CLEAR),
+        Check("Response to X / Y", response_ratio(x, y), below=0.3),
+    ]
 
 
 def experiment(lab: Lab) -> Evidence:

@@ -7,7 +7,7 @@ from tegmentum import analysis
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import share, starts
+from tegmentum.findings.measures import response_ratio, starts
 
 DELAYS = {f"{delay:g} s": delay for delay in (-1, 0.6, 1, 2, 5)}
 START = 1.5
@@ -40,7 +40,7 @@ def change(lab: Lab, light: float) -> pd.Series:
         ).mean()
 
     return pd.Series(
-        {at: 100 * (share(evoked("after", n), evoked("before", n)) - 1) for n, at in DELAYS.items()}
+        {at: 100 * (response_ratio(evoked("after", n), evoked("before", n)) - 1) for n, at in DELAYS.items()}
     )
 
 
@@ -60,7 +60,7 @@ def experiment(lab: Lab) -> Evidence:
 def draw(axes: list[Axes], curves: Curves) -> None:
     labels = {"xlabel": "Dopamine after the start of pairing (s)", "ylabel": "Change of response (%)"}
     drawing.lines(axes[0], curves["change"], "o", **labels)
-    drawing.zero(axes[0])
+    drawing.level(axes[0])
 
 
 FINDING = Finding(

@@ -1,0 +1,143 @@
+"""Every finding: briefly, a few in full on one seed, and all on the reporting seeds with `-m seeds`."""
+
+from pathlib import Path
+
+import pytest
+
+import tegmentum as tg
+from tegmentum import analysis
+from tegmentum.findings import manual
+from tegmentum.findings.lab import Lab
+from tegmentum.findings.misses import KNOWN_MISSES
+from tegmentum.findings.registry import catalogue
+from tegmentum.findings.running import measure, reporting_seeds
+from tegmentum.findings.scorecard import results
+from tegmentum.findings.store import Store
+
+ROOT = Path(__file__).parents[1]
+FINDINGS = catalogue(["all"])
+SEED = 1
+"""No reporting seed: a change that was made to pass these tests would be tuned on it."""
+WIDE_MARGINS = [
+    "conditioning.classic",
+    "conditioning.punishment",
+    "conditioning.no_prediction",
+    "conditioning.rest",
+    "metalearning.patience",
+    "metalearning.learning_rate",
+    "action.softmax",
+    "action.bad_start",
+]
+"""Quick targets that are met by so much that any one seed should meet them."""
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::scipy.optimize.OptimizeWarning")
+@pytest.mark.parametrize("name", FINDINGS)
+def test_a_brief_run_gives_its_measures_and_draws(name):
+    """With so few trials some measures are undefined, and none means anything."""
+    finding = FINDINGS[name]
+    lab = Lab(SEED, set={"scale": 0.25}, brief=True)
+    measured = measure({name: [SEED]}, lab, jobs=1)[name]
+    if isinstance(evidence := measured.outcomes[SEED], Exception):
+        raise evidence
+    assert measured.logbook.seconds > 0
+    assert results(finding, measured.outcomes)["checks"]
+    assert evidence.control or not finding.number, "a published finding needs a control"
+    if evidence.control:
+        assert [check.name for check in evidence.control] == [check.name for check in evidence.checks]
+    if name in KNOWN_MISSES:
+        assert set(KNOWN_MISSES[name].checks) <= {check.name for check in evidence.checks}
+    if finding.draw:
+        figure = finding.figure(evidence)
+        assert all(ax.has_data() for ax in figure.axes)
+
+
+@pytest.mark.parametrize("name", WIDE_MARGINS)
+def test_on_one_seed(name):
+    assert [check for check in FINDINGS[name].experiment(Lab(SEED)).checks if not check.holds] == []
+
+
+class MissedAsKnown(Exception):
+    """The only failure that a known miss is expected to have."""
+
+
+def expecting_known_misses(name):
+    if name not in KNOWN_MISSES:
+        return name
+    known = pytest.mark.xfail(reason=KNOWN_MISSES[name].cause, raises=MissedAsKnown, strict=True)
+    return pytest.param(name, marks=known)
+
+
+@pytest.mark.seeds
+@pytest.mark.parametrize("name", [expecting_known_misses(name) for name in FINDINGS])
+def test_on_the_reporting_seeds(name):
+    lab = Lab(store=Store.at(ROOT / "build" / "findings"))
+    outcomes = measure({name: reporting_seeds(FINDINGS[name].seeds)}, lab)[name].outcomes
+    found = results(FINDINGS[name], outcomes)
+    missed = {check["name"] for check in found["checks"] if not check["met"]}
+    assert not found["errors"]
+    if name in KNOWN_MISSES and found["verdict"] == "fail":
+        assert missed == (set(KNOWN_MISSES[name].checks) or missed)
+        raise MissedAsKnown(missed)
+    assert found["verdict"] == "pass", missed
+
+
+@pytest.mark.seeds
+@pytest.mark.parametrize("name", catalogue(range(1, 16)))
+def test_findings_that_rest_on_prediction_fail_without_it(name):
+    assert not FINDINGS[name].experiment(Lab(SEED, lesion={"cortex:patch": 1})).passed
+
+
+def test_the_known_misses_leave_twenty_published_findings_and_the_core_ones():
+    numbers = {FINDINGS[name].number for name in KNOWN_MISSES}
+    assert len(set(range(1, 23)) - numbers) >= 20 and not numbers & {1, 2, 3, 10, 11}
+
+
+def test_the_manual_says_which_tables_are_out_of_date():
+    for page, text in manual.rendered(ROOT / "docs").items():
+        written = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        assert written == text, f"run `python -m tegmentum.findings` to write {page} again"
+
+
+def test_an_arm_that_always_pays_is_learned():
+    trials = tg.run(tg.doya2002(), tg.task("bandit", left=1, right=0).with_episodes(60), seed=SEED).trials
+    assert (trials["action"][20:] == "left").mean() >= 0.85
+
+
+def test_the_nuclei_rest_at_their_recorded_rates():
+    found = tg.run(tg.doya2002(), tg.task("bandit").with_episodes(60), seed=SEED).summary
+    assert found["no_selection"] == 0
+    ranges = {
+        **dict.fromkeys(["patch", "matrix_d1", "matrix_d2"], (0, 1)),
+        **{"stn": (15, 23), "gpe": (56, 75), "snr": (59, 80)},
+        **{"raphe": (1, 5), "lc": (1, 3)},
+    }
+    for name, (low, high) in ranges.items():
+        assert low <= found[f"rest.{name}"] <= high, name
+    # Interaction (g) outlasts the intervals of a noisy task, so these cells rest only in a quiet one.
+    quiet = tg.run(tg.doya2002(), tg.task("bandit", left=0, right=0).with_episodes(15)).summary
+    assert 4 <= quiet["rest.basal_forebrain"] <= 8
+    assert found["rest.basal_forebrain"] < quiet["rest.basal_forebrain"]
+
+
+def test_a_state_that_is_always_bad_news_keeps_near_its_value():
+    fork, bad = (check.value for check in FINDINGS["action.bad_turn"].experiment(Lab(SEED)).checks)
+    assert -1.6 < bad < -0.9 and abs(fork) < 0.4
+
+
+def test_nothing_is_selected_without_the_direct_pathway():
+    result = tg.run(tg.doya2002(), tg.task("bandit").with_episodes(15), lesion=["matrix_d1:snr"])
+    assert result.summary["no_selection"] == 1
+
+
+def test_matrix_cells_add_the_value_that_the_patch_sends():
+    """Both arms always pay, so neither has an advantage, and only V is left to raise the rate."""
+    task = tg.task("bandit", left=1, right=1).with_episodes(30)
+    fixed = {"cortex:matrix_d1.learning_rate": 0}
+
+    def rise(**options):
+        rec = tg.run(tg.doya2002(), task, set=fixed, **options).recording
+        rates = analysis.rate(rec, "matrix_d1", rec.choices["time"], (0.04, 0.12))
+        return rates[-10:].mean() - rates[0]
+
+    assert rise() > 4 > abs(rise(lesion=["patch:matrix_d1"]))
