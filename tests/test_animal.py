@@ -1,10 +1,13 @@
 """What of a task reaches the brain."""
 
+from math import exp
+
 import pytest
 from lab_tasks import pavlov
 
 import tegmentum as tg
 from tegmentum import tasks
+from tegmentum.analysis.references import observe
 from tegmentum.engine.simulation import Simulation
 
 
@@ -34,6 +37,25 @@ def test_a_shared_feature_stays_on_until_both_cues_are_off(sensed):
         ("cue_off", "own", 0.6),
         ("cue_off", "shared", 1),
     ]
+
+
+def test_a_brain_brings_its_scale_and_its_training_to_the_next_task():
+    tone = {"name": "tone"}
+    training = {"trial": {"paired": {"cues": tone, "outcomes": {"at": 6, "amount": 20}}}, "episodes": 1}
+    probes = {"alone": {"cues": tone}, "small": {"outcomes": {"at": 0, "amount": 5}}}
+    brain = tg.run(tg.doya2002(), tasks.from_dict(training)).brain
+    task = tasks.from_dict({"trial": probes, "phase": {"order": ["alone", "small"], "learning": False}})
+    result = tg.run(brain, task)
+    for rec in (result.recording, tg.rerun(result, brain).recording):
+        cue, _, omission, outcome = rec.events.itertuples()
+        assert (omission.time - cue.time, omission.amount, outcome.amount) == pytest.approx((6, 1, 0.25))
+
+
+def test_the_observer_reads_a_recording_with_drawn_times():
+    trial = {"cues": {"name": "tone", "at": {"to": 0.1}}, "outcomes": {"after_offset": "tone", "at": 1 / 3}}
+    task = tasks.from_dict({"trial": {"paired": trial}, "episodes": 3})
+    rec = tg.run(tg.doya2002(), task).recording
+    assert list(observe(task, rec).errors) == pytest.approx([exp(-1 / 3), 0, 0] * 3, abs=1e-3)
 
 
 def test_a_continuous_task_has_contexts_and_no_ends(sensed):

@@ -20,11 +20,12 @@ _LONGEST_RUN = 10.0  # seconds between two chances to save spikes or to stop
 
 
 class Animal:
-    """`between` is called whenever time has passed."""
+    """The `Subject` that a simulation plays. It logs the trials, events and choices for the recording."""
 
     def __init__(self, simulation: Simulation, treatment: Treatment, rng: Generator) -> None:
         self.simulation, self._rng = simulation, rng
         self.between: Callable[[], None] = lambda: None
+        """Called whenever time has passed."""
         self.trials: list[tuple[Any, ...]] = []
         self.events: list[tuple[Any, ...]] = []
         self.choices: list[tuple[Any, ...]] = []
@@ -37,10 +38,12 @@ class Animal:
         self._continuous = self._interrupted = False
         self._windows: list[Window] = []
         self._timers: list[tuple[int, int, Window, Callable[[], None]]] = []
+        """A heap of the step that is due, the order of asking, the window, and what to do then."""
         self._order = count()
         self._active: list[Treatment] = [treatment]
         self._phase: Phase | None = None
         self._known: dict[int, Treatment] = {}
+        """Treatments by their `id`, which stands for them in the cache of settings."""
         self._settings = lru_cache(maxsize=8)(self._compute_settings)
         self._pause = Treatment(learning=False)
         self._apply()

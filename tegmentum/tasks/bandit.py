@@ -13,7 +13,7 @@ from tegmentum.tasks.limits import Name, Seconds
 from tegmentum.tasks.payoff import Payoff
 from tegmentum.tasks.protocol import Subject, act
 from tegmentum.tasks.schedule import ScheduledPhase
-from tegmentum.tasks.world import END, Branch, Dynamics, Player, World, check_names, phases, unique
+from tegmentum.tasks.world import END, Branch, Dynamics, Player, World, check_names, phases_field, unique
 
 
 class Arm(Payoff):
@@ -33,7 +33,7 @@ class BanditPhase(ScheduledPhase):
 
 
 class Bandit(World):
-    mark = "arms"
+    defining_key = "arms"
 
     arms: dict[Name, Share | Arm] = Field(default_factory=dict)
     baiting: bool = False
@@ -41,7 +41,7 @@ class Bandit(World):
     trial: Annotated[dict[Name, Offer], Field(min_length=1, max_length=1_000)] = Field(
         default_factory=lambda: {"choice": Offer()}
     )
-    phase: tuple[BanditPhase, ...] = phases()
+    phase: tuple[BanditPhase, ...] = phases_field()
 
     @cached_property
     def _arms(self) -> list[dict[str, Arm]]:

@@ -31,7 +31,7 @@ class Foretold(Description):
 
 
 class Conditioning(World):
-    mark = "trial"
+    defining_key = "trial"
 
     iti: Interval = (3.0, 5.0)
     trial: Annotated[dict[Name, TrialType], Field(min_length=1, max_length=1_000)]

@@ -6,7 +6,7 @@ from random import Random
 from tegmentum.tasks.limits import Amount, Steps
 from tegmentum.tasks.payoff import Payoff
 from tegmentum.tasks.protocol import Subject, act, cut_short
-from tegmentum.tasks.world import Dynamics, Player, World, paying, unique
+from tegmentum.tasks.world import Dynamics, Player, World, unique, unnamed_payoffs
 
 HORIZON_STEPS = 10
 """About how many steps count toward a value, under the default horizon of 4 s."""
@@ -36,7 +36,7 @@ class Finite(World):
     @property
     def payoffs(self) -> list[Payoff]:
         rewards = (branch.reward for world in self._worlds for branch in world.branches)
-        return paying([*rewards, self.step_reward])
+        return unnamed_payoffs([*rewards, self.step_reward])
 
     @property
     def accumulated_amount(self) -> float:

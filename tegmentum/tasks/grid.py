@@ -13,7 +13,7 @@ from tegmentum.schema import Description
 from tegmentum.tasks.finite import Finite
 from tegmentum.tasks.limits import MAX_NAMES, Amount, check_limit
 from tegmentum.tasks.schedule import ScheduledPhase
-from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, phases
+from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, phases_field
 
 WALL, START = "#", "S"
 POLICY = {"^": "up", ">": "right", "V": "down", "<": "left"}
@@ -34,14 +34,14 @@ class GridPhase(ScheduledPhase):
 
 
 class Grid(Finite):
-    mark = "grid"
+    defining_key = "grid"
 
     grid: str = ""
     policy: str = ""
     slip: Share = 0
     """The chance that a move goes sideways, half of it to each side."""
     legend: dict[Symbol, Cell] = Field(default_factory=dict)
-    phase: tuple[GridPhase, ...] = phases()
+    phase: tuple[GridPhase, ...] = phases_field()
 
     @classmethod
     def inline(cls, key: str, value: Any, folder: Path) -> Any:

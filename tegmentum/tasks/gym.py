@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from math import isfinite, prod
+from math import isfinite, isnan, prod
 from random import Random
 from typing import Annotated, Any
 
@@ -16,9 +16,9 @@ from tegmentum.tasks.limits import MAX_NAMES, Steps, check_limit
 from tegmentum.tasks.payoff import PUNISHMENT, REWARD, Payoff
 from tegmentum.tasks.protocol import Subject, act, cut_short
 from tegmentum.tasks.senses import PLACE_CELLS, Numbered, PlaceCells
-from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, Player, World, paying
+from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, Player, World, unnamed_payoffs
 
-PATIENCE = 5
+MAX_MISSED_STEPS = 5
 """Steps in a row without a selection, after which the episode is interrupted."""
 DEFAULT_STEPS = 1_000
 """The time limit where neither the environment nor the task has one."""
@@ -41,7 +41,7 @@ class Survey:
 
 
 class Gym(World):
-    mark = "gym"
+    defining_key = "gym"
 
     gym: str
     kwargs: dict[str, JsonValue] = Field(default_factory=dict)
@@ -62,7 +62,7 @@ class Gym(World):
     @property
     def payoffs(self) -> list[Payoff]:
         dynamics = self._survey.dynamics
-        return paying(branch.reward for branch in dynamics.branches) if dynamics else []
+        return unnamed_payoffs(branch.reward for branch in dynamics.branches) if dynamics else []
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -135,20 +135,20 @@ class Gym(World):
 
     def _episode(self, env: Any, index: int, type: str, rng: Random, subject: Subject) -> None:
         survey = self._survey
-        with self._blame("reset"):
+        with self._naming_failures("reset"):
             observation, _ = env.reset(seed=rng.getrandbits(31))
             sensed = survey.sense(observation)
         for _ in range(survey.max_steps):
-            for _ in range(PATIENCE):
+            for _ in range(MAX_MISSED_STEPS):
                 subject.state(*sensed)
                 if (action := act(subject, survey.actions)) is not None:
                     break
             else:
                 break
-            with self._blame("step"):
+            with self._naming_failures("step"):
                 observation, reward, terminated, truncated, _ = env.step(int(action))
                 if not isfinite(reward := float(reward)):
-                    raise InputError(f"the reward is {'NaN' if reward != reward else reward}")
+                    raise InputError(f"the reward is {'NaN' if isnan(reward) else reward}")
                 if not terminated:
                     sensed = survey.sense(observation)
             self.deliver(subject, reward)
@@ -159,7 +159,7 @@ class Gym(World):
         cut_short(subject, *sensed)
 
     @contextmanager
-    def _blame(self, call: str) -> Iterator[None]:
+    def _naming_failures(self, call: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:

@@ -29,7 +29,19 @@ KINDS: dict[str, type[World]] = {
 
 
 def load(spec: str | Path, /, **variables: float | str) -> Task:
-    """The task with a built-in name, in a ``.toml`` file or at ``gym:ID``, with any variables changed."""
+    """Read and check a task.
+
+    Args:
+        spec: A built-in task's name, the path of a ``.toml`` file, or ``gym:ID``.
+        variables: New values for entries of ``[variables]``, or for top-level numbers such as ``iti``.
+
+    Returns:
+        The task, ready to run.
+
+    Example:
+        >>> load("conditioning", delay=2, pairings=100)
+        <Task 'conditioning': conditioning, 180 trials>
+    """
     name = str(spec)
     if name.startswith("gym:"):
         task = _build({"gym": name.removeprefix("gym:")}, name, name, Path())
@@ -41,7 +53,18 @@ def load(spec: str | Path, /, **variables: float | str) -> Task:
 
 
 def from_dict(data: Mapping[str, Any]) -> Task:
-    """The task that a TOML file with this content would give."""
+    """Make and check a task in Python.
+
+    Args:
+        data: What a task's TOML file would hold, as dicts and lists.
+
+    Returns:
+        The task, ready to run.
+
+    Example:
+        >>> from_dict({"arms": {"left": 0.9, "right": 0.5}, "episodes": 200})
+        <Task 'task': bandit, 200 trials>
+    """
     return _build(plain(data), "task", "task", Path())
 
 
@@ -89,9 +112,11 @@ def _kind(data: dict[str, Any]) -> str:
         return kind
     keys = {key.casefold() for table in _tables(data) for key in table}
     for kind, world in KINDS.items():
-        if world.mark in keys:
+        if world.defining_key in keys:
             return kind
-    raise InputError(f"a task needs one of these keys: {', '.join(world.mark for world in KINDS.values())}")
+    raise InputError(
+        f"a task needs one of these keys: {', '.join(world.defining_key for world in KINDS.values())}"
+    )
 
 
 def _tables(data: dict[str, Any]) -> list[dict[str, Any]]:

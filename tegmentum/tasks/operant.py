@@ -13,7 +13,7 @@ from tegmentum.tasks.limits import Duration, Name, PositiveCount, Seconds, Size
 from tegmentum.tasks.payoff import Payoff
 from tegmentum.tasks.protocol import MOVEMENT, TIMEOUT, Subject, cut_short
 from tegmentum.tasks.schedule import ScheduledPhase
-from tegmentum.tasks.world import Player, World, check_names, paying, phases, unique
+from tegmentum.tasks.world import Player, World, check_names, phases_field, unique, unnamed_payoffs
 
 WAIT, CHAMBER, FEEDER = "wait", "chamber", "feeder"
 
@@ -65,7 +65,7 @@ class Schedules:
 
 
 class Operant(World):
-    mark = "levers"
+    defining_key = "levers"
 
     levers: dict[Name, Lever] = Field(default_factory=dict)
     duration: Duration = 10
@@ -75,7 +75,7 @@ class Operant(World):
     trial: Annotated[dict[Name, OperantTrial], Field(min_length=1, max_length=1_000)] = Field(
         default_factory=lambda: {"session": OperantTrial()}
     )
-    phase: tuple[OperantPhase, ...] = phases()
+    phase: tuple[OperantPhase, ...] = phases_field()
 
     @cached_property
     def _levers(self) -> list[dict[str, Lever]]:
@@ -120,7 +120,7 @@ class Operant(World):
     @property
     def payoffs(self) -> list[Payoff]:
         levers = [lever for levers in self._levers for lever in levers.values()]
-        return [*levers, *paying(-lever.cost for lever in levers)]
+        return [*levers, *unnamed_payoffs(-lever.cost for lever in levers)]
 
     @property
     def trial_seconds(self) -> float:

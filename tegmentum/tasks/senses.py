@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import product
-from math import floor, tanh
+from math import floor, isnan, tanh
 from typing import Any
 
 from tegmentum.errors import InputError
 
 SensedState = tuple[str, dict[str, float] | None]
+"""The arguments of `Subject.state`: a name, and perhaps features."""
 
 PLACE_CELLS = {1: 16, 2: 12, 3: 6, 4: 4, 5: 3, 6: 3}
 """Dimensions to the default number of cells along each."""
@@ -39,7 +40,7 @@ class PlaceCells:
     def __call__(self, observation: Any) -> SensedState:
         corners: dict[tuple[int, ...], float] = {(): 1.0}
         for value, ((low, high), count) in zip(observation.ravel().tolist(), self.axes, strict=True):
-            if value != value:
+            if isnan(value):
                 raise InputError("the observation holds NaN")
             position = _share(value, low, high) * (count - 1)
             below = floor(position)

@@ -139,6 +139,7 @@ class Task:
 
     @cached_property
     def contexts(self) -> tuple[str, ...]:
+        """The names of the phases' contexts."""
         return unique(phase.context for phase in self.phases if phase.context)
 
     @property
@@ -151,17 +152,17 @@ class Task:
 
     @cached_property
     def states(self) -> tuple[str, ...]:
-        """Those that the animal can sense, so no terminal ones."""
+        """The states that the animal can sense, so no terminal ones."""
         return self._world.states
 
     @cached_property
     def actions(self) -> tuple[str, ...]:
-        """Those that the animal is asked to choose between."""
+        """The actions that the animal is asked to choose between."""
         return self._world.actions
 
     @cached_property
     def phases(self) -> tuple[Phase, ...]:
-        """Each once, however often the list repeats."""
+        """The phases in order, each once however often the list repeats."""
         fields, everywhere = set(Phase.model_fields), self._world.context
         return tuple(
             Phase(**phase.model_dump(include=fields) | {"context": phase.context or everywhere})
@@ -206,14 +207,14 @@ class Task:
         for scheduled, length in zip(world.phase, self._lengths, strict=False):
             if scheduled.name == phase:
                 mix = Counter(scheduled.mix(self.types))
-                for type, count in (+mix).items():
-                    trials[type] += length * count / mix.total()
+                for type, count in mix.items():
+                    trials[type] += length * count / (mix.total() or 1)
         shares = {type: count / sum(trials.values()) for type, count in trials.items() if count}
         check_limit("combinations of drawn times", sum(map(world.n_scripts, shares)), MAX_SCRIPTS)
         return [(shares[type] * chance, script) for type in shares for chance, script in world.scripts(type)]
 
     def mdp(self, phase: Phase | str | int = 0) -> MDP | None:
-        """A phase's world as arrays, or None if it is not finite or not known."""
+        """The world of a phase (or its name or index) as arrays, or None if it is not finite or not known."""
         from tegmentum.tasks.arrays import tabulate  # NumPy is slow to import
 
         dynamics = self._world.dynamics(self._index(phase))
@@ -232,11 +233,20 @@ class Task:
         return names.index(name)
 
     def with_episodes(self, episodes: int) -> Task:
-        """Share this many trials among the phases that learn, in proportion; tests keep their length."""
+        """A copy with another number of trials.
+
+        Args:
+            episodes: The trials that the phases that learn share, in proportion to their lengths. Phases
+                without learning keep their length, unless no phase learns.
+        """
         return self._with({"episodes": episodes})
 
     def with_variables(self, /, **values: float | str) -> Task:
-        """Change entries of ``[variables]``, or top-level numbers such as ``reward_unit``."""
+        """A copy with other numbers, as in ``task.with_variables(delay=2, iti=10)``.
+
+        Args:
+            values: New values for entries of ``[variables]``, or for top-level numbers such as ``iti``.
+        """
         fields = type(self._world).model_fields
         keys = [key for key, field in fields.items() if takes_numbers(field.annotation)]
         check_names("task variable", values, [*self.variables, *keys])
@@ -257,13 +267,14 @@ class Task:
         """
         task = self
         unit = self.reward_unit or reward_unit or self.standard_reward
-        if self.reward_unit is None and not unit == self.standard_reward == 1:
+        if self.reward_unit is None and (unit != 1 or self.standard_reward != 1):
             task = task._with({"reward_unit": unit})
         if isinstance(task._world, Conditioning):
+            # A task that trains a cue just as before needs no reminder, and keeps its own timing.
             own = task.foretold
-            notes = {cue: foretold[cue] for cue in task.cues if cue in foretold}
-            if news := {cue: note for cue, note in plain(notes).items() if note != own.get(cue)}:
-                task = task._with({"foretold": news | plain(task._world.foretold)})
+            notes = {cue: plain(foretold[cue]) for cue in task.cues if cue in foretold}
+            if differing := {cue: note for cue, note in notes.items() if note != own.get(cue)}:
+                task = task._with({"foretold": differing | plain(task._world.foretold)})
         return task
 
     def _with(self, changes: dict[str, Any]) -> Task:

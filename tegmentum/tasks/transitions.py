@@ -12,7 +12,7 @@ from tegmentum.tables import read_table
 from tegmentum.tasks.finite import Finite
 from tegmentum.tasks.limits import Amount, Name
 from tegmentum.tasks.schedule import ScheduledPhase
-from tegmentum.tasks.world import END, Branch, Dynamics, check_names, phases
+from tegmentum.tasks.world import END, Branch, Dynamics, check_names, phases_field
 
 ROUNDING = 0.0101
 """How far from 1 probabilities may add up to, so that three of 0.33 pass."""
@@ -32,12 +32,12 @@ class TablePhase(ScheduledPhase):
 
 
 class TransitionTable(Finite):
-    mark = "transitions"
+    defining_key = "transitions"
 
     transitions: tuple[Transition, ...] = ()
     start: Name | tuple[Name, ...] | dict[Name, Share] = ()
     terminal: tuple[Name, ...] = ()
-    phase: tuple[TablePhase, ...] = phases()
+    phase: tuple[TablePhase, ...] = phases_field()
 
     @classmethod
     def inline(cls, key: str, value: Any, folder: Path) -> Any:

@@ -68,7 +68,7 @@ class Layout:
     """Terminal state to the reward for reaching it, in standard rewards."""
 
 
-def phases() -> Any:
+def phases_field() -> Any:
     """The field for a list of phases, which by default is one phase with its own defaults."""
     return Field(default=({},), validate_default=True, min_length=1, max_length=1_000)
 
@@ -76,8 +76,8 @@ def phases() -> Any:
 class World(Description):
     """A task file's content, with its variables filled in."""
 
-    mark: ClassVar[str]
-    """The key that gives this kind away when a file does not state it."""
+    defining_key: ClassVar[str]
+    """The key by which a file of this kind is recognised, if it does not state its kind."""
 
     kind: str
     name: Name
@@ -92,7 +92,7 @@ class World(Description):
     """Cues that resemble others. Any other cue is a stimulus of its own."""
     repeat: Annotated[int, Field(ge=1, le=10_000)] = 1
     episodes: PositiveCount | None = None
-    phase: tuple[ScheduledPhase, ...] = phases()
+    phase: tuple[ScheduledPhase, ...] = phases_field()
 
     @classmethod
     def inline(cls, key: str, value: Any, folder: Path) -> Any:
@@ -130,11 +130,11 @@ class World(Description):
         if self.reward_unit is not None:
             return self.reward_unit
         largest = max((abs(amount) for payoff in self.payoffs for amount in payoff.amount), default=0)
+        scale = max(largest, self.accumulated_amount)
         low, high = STANDARD_AMOUNTS
-        for size in (largest, scale := max(largest, self.accumulated_amount)):
-            if size == 0 or low <= size <= high:
-                return 1.0
-        return min(max(scale, 1 / MAX_AMOUNT), MAX_AMOUNT)
+        if scale == 0 or low <= largest <= high or low <= scale <= high:
+            return 1.0
+        return min(max(scale, 1 / MAX_AMOUNT), MAX_AMOUNT)  # the limits of `reward_unit`
 
     @property
     def accumulated_amount(self) -> float:
@@ -156,9 +156,11 @@ class World(Description):
         raise NotImplementedError
 
     def dynamics(self, index: int) -> Dynamics | None:
+        """The states and transitions in the phase with this index, if they are finite and known."""
         return None
 
     def layout(self, index: int) -> Layout | None:
+        """Where the states lie in the phase with this index, if they form a grid."""
         return None
 
     def show(self, subject: Subject, cue: str) -> None:
@@ -172,7 +174,7 @@ class World(Description):
         subject.omission(amount / self.standard_reward, outcome_name(amount, name))
 
 
-def paying(amounts: Iterable[float]) -> list[Payoff]:
+def unnamed_payoffs(amounts: Iterable[float]) -> list[Payoff]:
     """Unnamed amounts as a list of one payoff."""
     return [Payoff.model_construct(amount=tuple(dict.fromkeys(amounts)))]
 

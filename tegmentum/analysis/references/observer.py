@@ -87,8 +87,8 @@ def observe(task: Task, run: Run, phase: str | None = None, tau: float = 4.0) ->
         >>> from tegmentum.analysis.references import TD, play
         >>> task = tasks.load("conditioning", delay=2)
         >>> moments = observe(task, play(TD(), task)).moments
-        >>> round(moments.query("kind == 'cue'")["error"].max(), 2)
-        np.float64(0.61)
+        >>> print(moments.query("kind == 'cue'")["error"].max().round(2))
+        0.61
     """
     if task.kind != "conditioning" or task.continuous:
         kind = "continuous" if task.continuous else task.kind
