@@ -5,7 +5,7 @@ observer's belief is a probability for each course, updated by Bayes' rule. Time
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -30,6 +30,23 @@ class Sensed(NamedTuple):
     offsets: frozenset[str] = frozenset()
     outcomes: Outcomes = ()
     end: bool = False
+
+
+History = tuple[tuple[int, Sensed], ...]
+"""A trial's moments with their times, from 0 to its end."""
+
+
+class _Trial(NamedTuple):
+    history: History
+    moments: dict[int, Sensed]
+
+
+class _Belief(NamedTuple):
+    positions: np.ndarray
+    """The next moment of each course that is still possible."""
+    weights: np.ndarray
+    lost: bool
+    """Whether a cue has come that no course allows."""
 
 
 class _Due(NamedTuple):
@@ -87,31 +104,44 @@ class Beliefs:
         time = round(1000 * seconds)
         return next((near for near in (time, time - 1, time + 1) if near in self._known_times), time)
 
-    def follow(self, trial: Mapping[int, Sensed]) -> list[Step]:
-        """A step for each of a trial's moments, and for each at which something else could have come."""
-        positions, weights = self._starts, self._priors
-        steps: list[Step] = []
-        lost = False  # after a cue that the observer knows nothing about
-        for moment in sorted(trial):
-            while not steps or steps[-1].time < moment:
-                time = int(self._time[positions].min(initial=moment))
-                sensed = trial.get(time, Sensed())
-                before = math.nan if lost else self._expected(positions, weights, time)
-                if not steps:
-                    before = 0.0  # a trial's start is unforeseen
-                positions, weights = self._update(positions, weights, time, sensed)
-                lost = lost or bool(sensed.onsets and self._starts.size and not positions.size)
-                after = math.nan if lost else self._expected(positions, weights, time)
-                steps.append(Step(time, before, 0.0 if sensed.end else after))
-        return steps
+    def follow(self, trials: Iterable[History]) -> dict[History, list[Step]]:
+        """For each trial, a step at each of its moments and wherever something else could have come.
 
-    def _expected(self, positions: np.ndarray, weights: np.ndarray, time: int) -> float:
-        return float(weights @ (self._value[positions] * np.exp((time - self._time[positions]) / self._tau)))
+        Trials are followed together for as long as they are alike, since early beliefs cost the most.
+        """
+        followed = {}
+        start = _Belief(self._starts, self._priors, lost=False)
+        branches: list[tuple[_Belief, list[Step], list[_Trial]]]
+        branches = [(start, [], [_Trial(history, dict(history)) for history in dict.fromkeys(trials)])]
+        while branches:
+            belief, steps, alike = branches.pop()
+            now = steps[-1].time if steps else -1
+            own_next = min(time for trial in alike for time in trial.moments if time > now)
+            time = int(self._time[belief.positions].min(initial=own_next))
+            before = self._expected(belief, time) if steps else 0.0  # a trial's start is unforeseen
+            groups: dict[Sensed, list[_Trial]] = {}
+            for trial in alike:
+                groups.setdefault(trial.moments.get(time, Sensed()), []).append(trial)
+            for sensed, group in groups.items():
+                if sensed.end:
+                    followed |= {trial.history: [*steps, Step(time, before, 0.0)] for trial in group}
+                else:
+                    updated = self._update(belief, time, sensed)
+                    step = Step(time, before, self._expected(updated, time))
+                    branches.append((updated, [*steps, step], group))
+        return followed
 
-    def _update(
-        self, positions: np.ndarray, weights: np.ndarray, time: int, sensed: Sensed
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _expected(self, belief: _Belief, time: int) -> float:
+        discounts = np.exp((time - self._time[belief.positions]) / self._tau)
+        return (
+            math.nan
+            if belief.lost
+            else float(np.sum(belief.weights * self._value[belief.positions] * discounts))
+        )
+
+    def _update(self, belief: _Belief, time: int, sensed: Sensed) -> _Belief:
         """Bayes' rule. If no course allows what was sensed, overlook offsets, then outcomes, then both."""
+        positions, weights, lost = belief
         now = self._time[positions] == time
         numbers, which = np.unique(np.where(now, self._due[positions], 0), return_inverse=True)
         likelihoods = np.array([_likelihoods(self._dues[number], sensed) for number in numbers])
@@ -121,7 +151,8 @@ class Beliefs:
             if posterior.any():
                 break
         possible = posterior > 0
-        return (positions + now)[possible], posterior[possible] / posterior.sum()
+        lost = lost or bool(sensed.onsets and self._starts.size and not possible.any())
+        return _Belief((positions + now)[possible], posterior[possible] / posterior.sum(), lost)
 
 
 def _courses(script: list[Event]) -> Iterator[tuple[float, list[tuple[int, _Due]]]]:

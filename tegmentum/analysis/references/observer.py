@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,7 +14,7 @@ from tegmentum.errors import InputError, unknown
 from tegmentum.tasks import Task
 from tegmentum.tasks.payoff import outcome_name
 
-_KINDS = ("cue", "outcome", "omission", "cue_off", "end")
+_KINDS = ("cue", "outcome", "omission", "cue_off")
 """Simultaneous events are one moment, which takes the first of these kinds that it has."""
 _NEGLIGIBLE = 1e-12
 
@@ -96,46 +95,70 @@ def observe(task: Task, run: Run, phase: str | None = None, tau: float = 4.0) ->
     if not 0 < tau < math.inf:
         raise InputError(f"tau is a positive number of seconds, not {tau}")
 
-    @cache
-    def beliefs(name: str | None) -> Beliefs:
-        return Beliefs(task.scripts(name) if name else [], tau)
-
-    @cache  # most trials repeat an earlier one
-    def follow(name: str | None, trial: tuple[tuple[int, Sensed], ...]) -> list[Step]:
-        return beliefs(name).follow(dict(trial))
-
     known = [phase] * len(run.trials) if phase else list(_known_phases(task, run.trials["phase"]))
-    events = run.events[run.events["kind"].isin(_KINDS)]
-    by_trial: dict[int, list[Any]] = {}
-    for event in events.itertuples():
-        by_trial.setdefault(event.trial, []).append(event)
-
-    rows, errors, unit = [], pd.Series(np.nan, run.events.index, name="error"), task.standard_reward
-    at_events = {}
-    for trial, (name, stop) in enumerate(zip(known, run.trials["stop_time"], strict=True)):
-        own = by_trial.get(trial, [])
-        start = next((event.time for event in own if event.kind != "omission"), stop)
-        for event in own:
-            if event.time < start:  # an omission before anything was sensed, when nothing was expected
-                rows.append((trial, *_Moment(event.time, event.kind, 0.0, 0.0, 0.0)))
-                at_events[event.Index] = 0.0
-        end = beliefs(name).nearest(stop - start)
-        moments: dict[int, list[Any]] = {end: []}
-        for event in own:
-            if event.time >= start:
-                moments.setdefault(beliefs(name).nearest(event.time - start), []).append(event)
-        sensed = tuple((time, _sensed(group, time == end, unit)) for time, group in moments.items())
-        for step in follow(name, sensed):
-            group = moments.get(step.time, [])
-            clock = group[0].time if group else stop if step.time == end else start + step.time / 1000
-            moment = _moment(clock, step, group, step.time == end, unit)
-            rows.append((trial, *moment))
-            at_events |= {event.Index: moment.error for event in group}
-    errors.loc[list(at_events)] = list(at_events.values())
-    steps = pd.DataFrame(rows, columns=["trial", *_Moment._fields])
+    events: list[list[Any]] = [[] for _ in known]
+    for event in run.events[run.events["kind"].isin(_KINDS)].itertuples():
+        events[event.trial].append(event)
+    unit, stops = task.standard_reward, list(run.trials["stop_time"])
+    rows = []
+    errors = {}
+    for name in dict.fromkeys(known):
+        beliefs = Beliefs(task.scripts(name) if name else [], tau)
+        trials = {
+            k: _Trial(events[k], stops[k], beliefs, unit) for k in range(len(known)) if known[k] == name
+        }
+        followed = beliefs.follow(trial.history for trial in trials.values())
+        for number, trial in trials.items():
+            for moment, simultaneous in trial.moments(followed[trial.history]):
+                rows.append((number, *moment))
+                errors.update({event.Index: moment.error for event in simultaneous})
+    steps = pd.DataFrame(rows, columns=["trial", *_Moment._fields]).sort_values("trial", kind="stable")
     notable = (steps["kind"] != "absence") | (steps["error"].abs() > _NEGLIGIBLE)
     shown = steps.loc[notable, ["time", "trial", "kind", "error", "value"]].reset_index(drop=True)
-    return Observed(shown, errors, tau, steps)
+    return Observed(shown, pd.Series(errors, run.events.index, float, "error"), tau, steps)
+
+
+class _Trial:
+    """A recorded trial on the observer's clock, which counts milliseconds from the first thing sensed."""
+
+    def __init__(self, events: list[Any], stop: float, beliefs: Beliefs, unit: float) -> None:
+        self._unit, self._stop = unit, stop
+        self._start = next((event.time for event in events if event.kind != "omission"), stop)
+        self._early_omissions = [event for event in events if event.time < self._start]
+        self._end = beliefs.nearest(stop - self._start)
+        self._events: dict[int, list[Any]] = {self._end: []}
+        for event in events[len(self._early_omissions) :]:
+            self._events.setdefault(beliefs.nearest(event.time - self._start), []).append(event)
+        self.history = tuple((time, self._sensed(time)) for time in self._events)
+
+    def _sensed(self, time: int) -> Sensed:
+        events = self._events[time]
+        # Recordings of version 0.3.0 have no names for outcomes.
+        outcomes = [
+            (outcome_name(e.amount, e.name), e.amount * self._unit) for e in events if e.kind == "outcome"
+        ]
+        return Sensed(
+            onsets=frozenset(event.name for event in events if event.kind == "cue"),
+            offsets=frozenset(event.name for event in events if event.kind == "cue_off"),
+            outcomes=tuple(sorted(outcomes)),
+            end=time == self._end,
+        )
+
+    def moments(self, steps: list[Step]) -> Iterator[tuple[_Moment, list[Any]]]:
+        """The observer's steps on the recording's clock and in standard rewards, each with its events."""
+        for event in self._early_omissions:  # nothing was expected yet
+            yield _Moment(event.time, "omission", 0.0, 0.0, 0.0), [event]
+        for step in steps:
+            events = self._events.get(step.time, [])
+            if events:
+                time, kind = events[0].time, min((event.kind for event in events), key=_KINDS.index)
+            elif step.time == self._end:
+                time, kind = self._stop, "end"
+            else:
+                time, kind = self._start + step.time / 1000, "absence"
+            reward = sum(event.amount for event in events if event.kind == "outcome")
+            before, after = step.before / self._unit, step.after / self._unit
+            yield _Moment(time, kind, reward + after - before, before, after), events
 
 
 def _known_phases(task: Task, names: pd.Series) -> Iterator[str | None]:
@@ -149,21 +172,3 @@ def _known_phases(task: Task, names: pd.Series) -> Iterator[str | None]:
         if name in learning:
             last = last_in_context[contexts[name]] = name
         yield last_in_context.get(contexts[name], last)
-
-
-def _sensed(events: list[Any], end: bool, unit: float) -> Sensed:
-    # Recordings of version 0.3.0 have no names for outcomes.
-    outcomes = [(outcome_name(e.amount, e.name), e.amount * unit) for e in events if e.kind == "outcome"]
-    return Sensed(
-        onsets=frozenset(event.name for event in events if event.kind == "cue"),
-        offsets=frozenset(event.name for event in events if event.kind == "cue_off"),
-        outcomes=tuple(sorted(outcomes)),
-        end=end,
-    )
-
-
-def _moment(time: float, step: Step, events: list[Any], end: bool, unit: float) -> _Moment:
-    kind = min((event.kind for event in events), key=_KINDS.index, default="end" if end else "absence")
-    reward = sum(event.amount for event in events if event.kind == "outcome")
-    before, after = step.before / unit, step.after / unit
-    return _Moment(time, kind, reward + after - before, before, after)
