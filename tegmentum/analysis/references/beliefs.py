@@ -109,7 +109,7 @@ class Beliefs:
 
         Trials are followed together for as long as they are alike, since early beliefs cost the most.
         """
-        followed = {}
+        followed: dict[History, list[Step]] = {}
         start = _Belief(self._starts, self._priors, lost=False)
         branches: list[tuple[_Belief, list[Step], list[_Trial]]]
         branches = [(start, [], [_Trial(history, dict(history)) for history in dict.fromkeys(trials)])]
