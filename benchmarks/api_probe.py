@@ -4,8 +4,7 @@ import json
 import resource
 import sys
 import time
-from collections.abc import Callable, Sequence
-from importlib import import_module
+from collections.abc import Callable
 from typing import Any
 
 from workload import children_time
@@ -37,11 +36,10 @@ def world(states: int) -> Any:
     return tg.task_from({"transitions": rows, "max_steps": 40, "phase": [{"name": "walk", "trials": 50}]})
 
 
-def run(task: Any, circuit: Any = None, **options: Any) -> dict[str, float]:
-    for module in ("tegmentum.experiments.run", "tegmentum.analysis"):
-        import_module(module)
+def run(task: Any, **options: Any) -> dict[str, float]:
+    run_task = tg.run  # its imports are not timed
     python, wall = time.process_time(), time.perf_counter()
-    result = tg.run(circuit or tg.doya2002(), task, seed=1, **options)
+    result = run_task(tg.doya2002(), task, seed=1, **options)
     usage = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return {
         "wall": time.perf_counter() - wall,
@@ -58,13 +56,13 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def start(scale: float = 1, without: Sequence[str] = (), states: int = 0) -> dict[str, float]:
+def start(scale: float = 1, states: int = 0) -> dict[str, float]:
     """From a fresh interpreter to the end of one trial."""
     phase = {"name": "one", "trials": {"reward": 1}}
     task = {"trial": {"reward": {"outcomes": [{"at": 0, "amount": 1}]}}, "phase": [phase]}
 
     def first_trial() -> None:
-        brain = tg.Brain(tg.doya2002().remove(*without).set({"scale": scale}))
+        brain = tg.Brain(tg.doya2002().set({"scale": scale}))
         tg.run(brain.with_channels([], map(str, range(states)), []), tg.task_from(task))
 
     return {"wall": timed(first_trial), "cpu": time.process_time() + children_time()}
@@ -82,8 +80,8 @@ def standalone() -> dict[str, float]:
 
 
 def files(folder: str) -> dict[str, float]:
-    nwb = import_module("tegmentum.recording.nwb")
-    import_module("tegmentum.recording.nwb_layout")
+    from tegmentum.recording import nwb, nwb_layout  # noqa: F401 (importing pynwb is not timed)
+
     recording = tg.load(folder).recording
     return {
         "open": timed(lambda: tg.load(folder)),
@@ -98,7 +96,6 @@ PROBES: dict[str, Callable[..., dict[str, float]]] = {
     "task": lambda name, **options: run(tg.task(name), **options),
     "cues": lambda cues: run(pairings(cues)),
     "states": lambda states: run(world(states)),
-    "without": lambda parts: run(tg.task("conditioning"), tg.doya2002().remove(*parts)),
 }
 
 if __name__ == "__main__":

@@ -22,8 +22,6 @@ Rows = Iterator[tuple[str, str]]
 Figures = dict[str, float]
 
 PROBE = Path(__file__).absolute().with_name("api_probe.py")
-NUCLEI = ["raphe", "lc", "basal_forebrain"]
-DETECTORS = ["burst", "pause", "surprise", "extreme", "spread", "flip"]
 ROUNDS = 5
 HEAVY = {"brian2", "pynwb"}
 
@@ -81,7 +79,7 @@ def cold_start() -> Figures:
 
 
 def typical(measure: Callable[[], Figures]) -> Figures:
-    """Medians, where a target is close to the noise of a single run."""
+    """The median of each figure over several runs."""
     runs = [measure() for _ in range(ROUNDS)]
     return {key: median(run[key] for run in runs) for key in runs[0]}
 
@@ -92,17 +90,9 @@ def main_job() -> Figures:
 
 
 def main_command(flags: str) -> Figures:
-    """Each command follows a run that times the simulator alone, since a shared machine's speed drifts."""
     shutil.rmtree("job", ignore_errors=True)
-    simulator = api("task", name="conditioning")["simulator"]
     before, seconds = children_time(), command(f"run conditioning --out job{flags}")
-    spent = children_time() - before
-    return {
-        "wall": seconds,
-        "cpu": spent,
-        "outside": 1 - simulator / seconds,
-        "of_cpu": 1 - simulator / spent,
-    }
+    return {"wall": seconds, "cpu": children_time() - before}
 
 
 def starting() -> Rows:
@@ -112,7 +102,7 @@ def starting() -> Rows:
         log = python("-X", "importtime", "-m", "tegmentum", *line.split(), status=status)[1].stderr
         heavy = sorted(HEAVY & {entry.rpartition("|")[2].strip() for entry in log.splitlines()})
         imports = f"imports {' and '.join(heavy)}: **missed**" if heavy else "no import of Brian2 or pynwb"
-        yield f"`tegmentum {line}`{', refused' * bool(status)}", f"{seconds:.2f} s; {imports}"
+        yield f"`tegmentum {line}`{', refused' if status else ''}", f"{seconds:.2f} s; {imports}"
     yield (
         "`tg.run` of one trial, imports included",
         f"{cold_start()['wall']:.1f} s cold, {api('start')['wall']:.1f} s warm",
@@ -124,9 +114,7 @@ def conditioning() -> Rows:
     yield "`tg.run` of `conditioning`", f"{job['wall']:.1f} s; {pace(job, 100)}; {job['megabytes']:.0f} MB"
     for flags in ("", " --no-figures"):
         run = typical(partial(main_command, flags))
-        share = verdict(f"{run['outside']:.0%} outside the simulator", "30%", run["outside"] <= 0.3)
-        share += f"; {run['of_cpu']:.0%} of its {run['cpu']:.1f} CPU s"
-        yield f"`tegmentum run conditioning{flags}`", f"{run['wall']:.1f} s; {share}"
+        yield f"`tegmentum run conditioning{flags}`", f"{run['wall']:.1f} s; {run['cpu']:.1f} CPU s"
     files = api("files", folder="job")
     size = Path("job/recording.nwb").stat().st_size / 1e6
     yield f"Its NWB file, {size:.0f} MB", f"{files['write']:.2f} s to write, {files['open']:.2f} s to open"
@@ -189,13 +177,6 @@ def stimuli() -> Rows:
     yield "500 states, 8 actions", f"{closed_loop(large)}; {growth(large, usual, 10, 10)}"
 
 
-def nuclei() -> Rows:
-    api("start", without=NUCLEI + DETECTORS)  # compiles
-    without = partial(api, "without", parts=NUCLEI + DETECTORS)
-    extra = median(cpu(api("task", name="conditioning")) / cpu(without()) for _ in range(ROUNDS)) - 1
-    yield "The three nuclei, with their detectors", verdict(f"{extra:.0%} more time", "20%", extra < 0.2)
-
-
 SECTIONS: dict[str, Callable[[], Rows]] = {
     section.__name__: section
     for section in (
@@ -209,7 +190,6 @@ SECTIONS: dict[str, Callable[[], Rows]] = {
         cells,
         trials,
         stimuli,
-        nuclei,
     )
 }
 

@@ -1,12 +1,17 @@
 """The Python entry points, and running a recording again."""
 
 import inspect
+import json
+from collections import Counter
 
 import numpy as np
 import pytest
 from lab_tasks import bandit, pavlov, same_spikes, trained
 
 import tegmentum as tg
+from tegmentum.engine.calibration import gains
+from tegmentum.experiments.options import Options
+from tegmentum.experiments.recorder import chosen_cells
 
 
 def test_a_brain_that_moved_to_another_task_can_be_run_again(tmp_path):
@@ -18,10 +23,25 @@ def test_a_brain_that_moved_to_another_task_can_be_run_again(tmp_path):
         tg.rerun(moved, trained())
 
 
+def test_a_recording_holds_the_measured_gains_and_null_for_the_others():
+    circuit = tg.doya2002()
+    without_value = circuit.model_copy(update={"roles": circuit.roles.model_copy(update={"value": None})})
+    result = tg.run(without_value, pavlov())
+    readout = json.loads(json.dumps(result.recording.provenance, allow_nan=False))["readout"]
+    assert readout["value"] is None and readout["error"] == gains(result.brain)["error"] > 0
+    assert readout["rest"] == pytest.approx(result.summary[f"rest.{circuit.roles.error}"], rel=0.2)
+
+
+def test_every_cell_of_the_error_population_is_recorded_whatever_its_name():
+    circuit = tg.doya2002()
+    roles = circuit.roles.model_copy(update={"error": "habenula", "negative_error": "raphe"})
+    brain = tg.Brain(circuit.model_copy(update={"roles": roles}))
+    kept = Counter(population for population, *_ in chosen_cells(brain, [])[0])
+    assert [kept[name] == brain.cells(name) for name in ("habenula", "raphe", "snc")] == [True, True, False]
+
+
 @pytest.mark.parametrize("name", ["run", "sweep", "study", "atlas"])
 def test_each_entry_point_names_and_documents_every_option(name):
-    from tegmentum.experiments.options import Options
-
     function = getattr(tg, name)
     parameters = inspect.signature(function).parameters
     assert set(Options.model_fields) <= set(parameters)
