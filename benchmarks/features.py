@@ -165,7 +165,7 @@ def trials() -> Rows:
 def cells() -> Rows:
     api("start", scale=10)  # compiles
     large = api("task", name="conditioning", set={"scale": 10})
-    yield "The main job's responses", shares(main_job())
+    yield "The responses in `conditioning`", shares(main_job())
     yield "Ten times the cells, `--set scale=10`", f"{growth(large, main_job(), 13, 10)}; {shares(large)}"
 
 

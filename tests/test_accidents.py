@@ -14,9 +14,10 @@ import pytest
 from lab_tasks import pavlov, same_spikes
 
 import tegmentum as tg
-from tegmentum.circuits.checkpoint import fingerprint, read_brain
+from tegmentum.circuits.checkpoint import fingerprint, read_brain, write_brain
 from tegmentum.cli import main
 from tegmentum.experiments.animal import Animal
+from tegmentum.experiments.stopping import StopRequest
 
 COMMAND = [sys.executable, "-m", "tegmentum"]
 LONG = ["bandit", "--episodes", "500000"]
@@ -194,6 +195,28 @@ def test_a_stopped_sweep_keeps_its_finished_runs_and_no_worker(start, tmp_path, 
     tg.sweep(tg.doya2002(), tg.task("bandit"), {"episodes": [2, 3]}, out=tmp_path / "out", jobs=1)
     assert list(pd.read_csv(tmp_path / "out" / "results.csv")["trials"]) == [2, 3]
     assert finished.stat().st_mtime_ns == written
+
+
+def test_a_signal_that_is_ignored_or_handled_by_the_program_is_left_so():
+    for handler in (signal.SIG_IGN, lambda *_: None):
+        before = signal.signal(signal.SIGHUP, handler)
+        try:
+            with StopRequest() as request:
+                signal.raise_signal(signal.SIGHUP)
+        finally:
+            assert signal.signal(signal.SIGHUP, before) is handler
+        assert request.stop is None
+
+
+def test_a_signal_while_saving_waits_until_all_is_saved(tmp_path, monkeypatch):
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        write_brain(*arguments)
+
+    monkeypatch.setattr("tegmentum.experiments.result.write_brain", interrupted)
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        tg.run(tg.doya2002(), pavlov(), out=tmp_path)
+    assert same_spikes(stopped.value.result, tg.load(tmp_path)) and tg.load(tmp_path).recording.complete
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import re
 import shutil
 
 import numpy as np
@@ -10,10 +11,13 @@ import pandas as pd
 import psutil
 import pytest
 from distributed import LocalCluster
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from lab_tasks import pavlov, same_spikes, trained
 
 import tegmentum as tg
 from tegmentum.cli import main
+from tegmentum.experiments.batch import _folder_name
 from tegmentum.experiments.pool import completed
 from tegmentum.experiments.setup import Setup
 
@@ -148,6 +152,14 @@ def test_a_worker_that_dies_loses_no_other_job():
     assert outcomes == {1: 12, 3: 6, 4: 3}
 
 
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.sets(st.text(st.characters(codec="utf-8")) | st.text("aA/.", max_size=3), max_size=8))
+def test_any_groups_get_distinct_plain_folders(groups):
+    names = {_folder_name({"group": group, "seed": 0}).casefold() for group in groups}
+    assert len(names) == len(groups)
+    assert all(re.fullmatch(r"\w[\w.=-]{,120}", name, re.ASCII) for name in names)
+
+
 def test_each_kind_of_name_can_be_varied():
     setup = Setup(tg.Brain(tg.doya2002()), pavlov(), {"lesion": "stn", "drug": {"d1_block": 0.1}})
     values = {
@@ -181,6 +193,10 @@ def test_a_study_on_the_command_line_treats_one_group(tmp_path, capsys):
     for a, b in zip(*map(study.runs, study.groups), strict=True):
         assert a.brain.seed == b.brain.seed
     assert {"study.png", "study.svg", "effects.csv"} <= {path.name for path in tmp_path.iterdir()}
+    for name in study.groups["intact"]["folder"]:
+        (tmp_path / name / "recording.nwb").unlink()
+    pd.testing.assert_frame_equal(tg.Study(tmp_path).effects, study.effects)
+    assert main(["plot", str(tmp_path)]) == 2 and "no recording of the group" in capsys.readouterr().err
 
 
 def test_the_atlas_marks_what_a_cut_changes(tmp_path):

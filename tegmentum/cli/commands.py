@@ -20,14 +20,15 @@ if TYPE_CHECKING:
 _TABLES = ("set", "drug", "drive", "gain")
 
 
-def _brain(arguments: Namespace) -> "Brain":
+def _brain(folder: str | None, circuit: str | None) -> "Brain":
+    """The brain that --from and --circuit name."""
     from tegmentum.circuits.checkpoint import read_brain
     from tegmentum.circuits.presets import preset
 
-    trained = None if arguments.trained is None else read_brain(arguments.trained)
-    if trained and arguments.circuit is None:
+    trained = None if folder is None else read_brain(folder)
+    if trained and circuit is None:
         return trained
-    return preset("doya2002" if arguments.circuit is None else arguments.circuit, trained)
+    return preset("doya2002" if circuit is None else circuit, trained)
 
 
 def _task(arguments: Namespace) -> tasks.Task:
@@ -52,7 +53,7 @@ def _batch(arguments: Namespace) -> dict[str, Any]:
 def run(arguments: Namespace) -> None:
     from tegmentum.experiments.plan import plan
 
-    task, brain = _task(arguments), _brain(arguments)
+    task, brain = _task(arguments), _brain(arguments.trained, arguments.circuit)
     planned = plan(brain, task, **_options(arguments))
     with reserved(arguments.out, task.name) as folder:
         print(printing.starting_changes(brain), end="", flush=True)
@@ -72,7 +73,13 @@ def sweep(arguments: Namespace) -> None:
 
     if len(vary := dict(arguments.vary)) < len(arguments.vary):
         raise InputError("a name is varied twice; give all its values at once, as in --vary snc.rate=4,5,6")
-    table = sweep(_brain(arguments), _task(arguments), vary, **_batch(arguments), **_options(arguments))
+    table = sweep(
+        _brain(arguments.trained, arguments.circuit),
+        _task(arguments),
+        vary,
+        **_batch(arguments),
+        **_options(arguments),
+    )
     print(f"{table.attrs['folder']}: {len(table)} runs, a row for each in results.csv")
     sys.stderr.write(printing.batch_warnings(table, table.attrs["folder"]))
 
@@ -81,6 +88,7 @@ def study(arguments: Namespace) -> None:
     from tegmentum.experiments.setup import Setup
     from tegmentum.experiments.study import study
 
+    # The options describe the treated group, except for those that only make sense for both groups.
     treated = _options(arguments)
     shared = {name: treated.pop(name) for name in ("seed", "record", "learning")}
     shared["set"] = {name: treated["set"].pop(name) for name in [*treated["set"]] if name.startswith("task.")}
@@ -88,10 +96,10 @@ def study(arguments: Namespace) -> None:
     words += [f"{name}={value:g}" for key in _TABLES for name, value in treated[key].items()]
     if not (label := ", ".join(filter(None, words))):
         raise InputError("a study needs a treatment, such as --lesion stn or --drug d2_block=0.5")
-    both = Setup(_brain(Namespace(trained=arguments.trained, circuit=None)), _task(arguments), shared)
+    both = Setup(_brain(arguments.trained, None), _task(arguments), shared)
     for name, value in arguments.both:
         both = both.changed(name, value)
-    groups = {label: {"brain": _brain(arguments), **treated}}
+    groups = {label: {"brain": _brain(arguments.trained, arguments.circuit), **treated}}
     done = study(both.brain, both.task, groups, **_batch(arguments), **both.options)
     print(f"{done.folder}: {label} against intact")
     print(printing.effects(done.effects.loc[label], both.brain.circuit.roles.error))
@@ -101,8 +109,10 @@ def study(arguments: Namespace) -> None:
 def atlas(arguments: Namespace) -> None:
     from tegmentum.experiments.study import atlas
 
-    brain, task = _brain(arguments), _task(arguments)
-    print(atlas(brain, task, arguments.only, **_batch(arguments), **_options(arguments)).folder)
+    brain, task = _brain(arguments.trained, arguments.circuit), _task(arguments)
+    done = atlas(brain, task, arguments.only, **_batch(arguments), **_options(arguments))
+    print(done.folder)
+    sys.stderr.write(printing.batch_warnings(done.results, Path(done.folder)))
 
 
 def plot(arguments: Namespace) -> None:
@@ -125,7 +135,7 @@ def describe(arguments: Namespace) -> None:
     from tegmentum.circuits.diff import wiring
 
     given = _changes(arguments)
-    brain = _brain(arguments).set(given.set).lesioned(given.lesion)
+    brain = _brain(arguments.trained, arguments.circuit).set(given.set).lesioned(given.lesion)
     print(describe(brain, arguments.part))
     if arguments.out is not None:
         from tegmentum import plots

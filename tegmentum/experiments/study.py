@@ -15,6 +15,7 @@ from tegmentum.experiments.batch import Group, run_batch, seeds_of
 from tegmentum.experiments.batch_folder import read_manifest, results
 from tegmentum.experiments.options import Names, Targets, Values, Windows, options_among
 from tegmentum.experiments.setup import Setup
+from tegmentum.recording.folder import RECORDING
 from tegmentum.tasks import Task
 
 if TYPE_CHECKING:
@@ -63,12 +64,15 @@ class Study:
         return table
 
     def runs(self, group: str) -> list[Result]:
-        """A group's runs, seed by seed."""
+        """A group's runs, seed by seed, without those whose recordings were deleted."""
         from tegmentum.experiments.result import load
 
         if group not in self.groups:
             raise unknown("group", group, self.groups)
-        return [load(Path(self.folder, name)) for name in self.groups[group]["folder"]]
+        folders = [Path(self.folder, name).expanduser() for name in self.groups[group]["folder"]]
+        if not (kept := [folder for folder in folders if (folder / RECORDING).exists()]):
+            raise InputError(f"{self.folder} has no recording of the group {group!r}; run the study again")
+        return [load(folder) for folder in kept]
 
     @cached_property
     def kind(self) -> str:
