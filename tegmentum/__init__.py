@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tegmentum.circuits.plasticity import Rule, ThreeFactor
     from tegmentum.circuits.presets import preset
     from tegmentum.circuits.projection import projection
+    from tegmentum.circuits.roles import Roles
     from tegmentum.engine.network import plain_network as brian_network
     from tegmentum.errors import InputError, RangeWarning, TegmentumError
     from tegmentum.experiments.compare import compare
@@ -52,6 +53,7 @@ __all__ = [
     "RangeWarning",
     "Recording",
     "Result",
+    "Roles",
     "Rule",
     "Sense",
     "Study",
@@ -90,6 +92,7 @@ _HOMES = {
     "RangeWarning": "errors:RangeWarning",
     "Recording": "recording.recording:Recording",
     "Result": "experiments.result:Result",
+    "Roles": "circuits.roles:Roles",
     "Rule": "circuits.plasticity:Rule",
     "Sense": "populations.population:Sense",
     "Study": "experiments.study:Study",

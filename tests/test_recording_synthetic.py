@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from tegmentum import Brain, doya2002, tasks
+from tegmentum import Brain, Roles, doya2002, tasks
 from tegmentum.analysis.references import ActorCritic, SerialCompound, play
 from tegmentum.circuits.diff import wiring
 from tegmentum.recording.spool import Spool
@@ -17,7 +17,7 @@ PROVENANCE = {"readout": READOUT, "brain": {"lesions": {}}}
 
 def renamed(rec, **names):
     """The same recording from a circuit whose populations have other names."""
-    roles = {role: names.get(name, name) for role, name in rec.roles._asdict().items()}
+    roles = {role: names.get(name, name) for role, name in rec.roles}
     tables = {key: getattr(rec, key).replace({"population": names}) for key in ("units", "channels")}
     return replace(rec, provenance=rec.provenance | {"circuit": {"roles": roles}}, **tables)
 
@@ -93,10 +93,10 @@ def test_a_recording_says_what_it_is():
 
 def test_roles_are_the_circuits_or_else_those_of_format_1():
     counts = {("patch", "appetitive"): 0, ("patch", "aversive"): 0, ("vta", ""): 0}
-    assert by_hand(counts=counts).roles == ("snc", None, "patch", None, None)
+    assert by_hand(counts=counts).roles == Roles(error="snc", value="patch")
     assert by_hand(counts={("patch", ""): 0}).roles.value is None
     named = {"error": "vta", "value": None, "go": "has_no_cells"}
-    assert by_hand(counts=counts, circuit={"roles": named}).roles == ("vta", None, None, None, None)
+    assert by_hand(counts=counts, circuit={"roles": named}).roles == Roles(error="vta")
 
 
 def test_a_gain_that_was_not_measured_is_nan():

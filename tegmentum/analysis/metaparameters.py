@@ -90,7 +90,7 @@ def _horizon(totals: pd.DataFrame) -> float:
     area, discounted = known["area"], known["reward"] - known["error"]
     if len(area) < max(_FEWEST, len(totals) / 2) or area.abs().mean() < 0.05:
         return math.nan
-    return (area @ area) / (area @ discounted) if area @ discounted > 0 else math.inf
+    return float((area @ area) / (area @ discounted)) if area @ discounted > 0 else math.inf
 
 
 def _alpha(steps: pd.DataFrame, gamma: float) -> float:
@@ -109,7 +109,7 @@ def _alpha(steps: pd.DataFrame, gamma: float) -> float:
     excess = steps["payoff"] - steps.groupby("state")["payoff"].transform("mean")
     if (excess.abs() > 0.1).sum() < _FEWEST:
         return math.nan
-    return (excess @ steps["change"]) / (excess @ (steps["target"] - steps["value"]))
+    return float((excess @ steps["change"]) / (excess @ (steps["target"] - steps["value"])))
 
 
 def _beta(preference: pd.DataFrame, actions: pd.Series) -> float:

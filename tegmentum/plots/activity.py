@@ -84,7 +84,7 @@ def populations(
 
 @styled
 def decision(rec: RecordingLike, choice: int | None = None, figure: FigureBase | None = None) -> Figure:
-    """One choice, in every population that has a channel for each action or for its state.
+    """One choice, in every population that has a channel for each stimulus or for each action.
 
     Args:
         rec: A result, a recording or a run's folder.
@@ -99,7 +99,10 @@ def decision(rec: RecordingLike, choice: int | None = None, figure: FigureBase |
     shown = _row(rec.choices, choice, "choice")
     action, waited = shown["action"], np.nan_to_num(shown["reaction_time"], nan=1)
     offered = json.loads(shown["offered"])
-    involved = rec.channels["population"][rec.channels["channel"].isin([*offered, shown["state"]])]
+    described = rec.provenance.get("circuit", {}).get("populations", {})
+    sensory = [name for name, population in described.items() if population["channels"] == "stimulus"]
+    owners = rec.channels["population"]
+    involved = owners[owners.isin(sensory) | rec.channels["channel"].isin(offered)]
     if len(offered) > len(PALETTE):
         offered = [action] if action else []
     return _bands(

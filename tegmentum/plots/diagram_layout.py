@@ -63,7 +63,7 @@ def place(names: Sequence[str], links: Sequence[Link]) -> dict[str, np.ndarray]:
 def _crossed(spots: np.ndarray, routes: Mapping[Link, np.ndarray]) -> np.ndarray:
     """For each spot, whether a box there would lie on one of the lines."""
     points = np.concatenate([np.empty((0, 2)), *(line[::5] for line in routes.values())])
-    return _inside(points, spots, 0.05).any(axis=0)
+    return np.asarray(_inside(points, spots, 0.05).any(axis=0))
 
 
 def route(places: Mapping[str, np.ndarray], links: Iterable[Link]) -> dict[Link, np.ndarray]:

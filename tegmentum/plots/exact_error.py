@@ -43,7 +43,9 @@ def hz_per_reward(rec: Recording) -> float:
 def error_axis(ax: Axes, rec: Recording, rest: float, label: str = "TD error (rewards)") -> None:
     """A scale in standard rewards on the right of axes in Hz, with its zero at the rate `rest`."""
     scale = hz_per_reward(rec)
-    right = ax.secondary_yaxis("right", (lambda hz: (hz - rest) / scale, lambda size: rest + size * scale))
+    right = ax.secondary_yaxis(
+        "right", (lambda hz: (np.asarray(hz) - rest) / scale, lambda size: rest + np.asarray(size) * scale)
+    )
     right.set_ylabel(label)
     right.tick_params(labelsize=7, length=2.5, width=0.6, pad=2)
     right.locator_params("y", nbins=6, steps=[1, 5, 10])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
+from tegmentum.circuits.roles import Roles
 from tegmentum.errors import Missing, unknown
 
 if TYPE_CHECKING:
@@ -85,21 +86,6 @@ def blocks(array: Array, start: int = 0, stop: int | None = None) -> Iterator[sl
 def block_rows(array: Array) -> int:
     """Rows that hold about 2**18 numbers. It is a power of two, so that a file's chunks can divide it."""
     return max(256, 2**18 >> (math.prod(array.shape[1:]) - 1).bit_length())
-
-
-class Roles(NamedTuple):
-    """The population that carries each signal, or None if the circuit has none."""
-
-    error: str | None = None
-    """The TD error, as spikes above or below the resting rate."""
-    negative_error: str | None = None
-    """Its spikes above rest are subtracted from the error's, spike for spike per cell."""
-    value: str | None = None
-    """V, as its appetitive channel's rate less its aversive one's."""
-    go: str | None = None
-    """The evidence for each action."""
-    no_go: str | None = None
-    """The evidence against each action."""
 
 
 class Gains(NamedTuple):
@@ -192,7 +178,7 @@ class Recording:
             named = {"error": "snc", "go": "matrix_d1", "no_go": "matrix_d2"}
             if _rows(self.channels, "patch", "aversive").size:
                 named["value"] = "patch"
-        return Roles(**{role: named[role] for role in Roles._fields if named.get(role) in present})
+        return Roles(**{role: named[role] for role in Roles.model_fields if named.get(role) in present})
 
     @property
     def gains(self) -> Gains:
