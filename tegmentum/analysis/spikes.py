@@ -14,7 +14,6 @@ from tegmentum.recording.source import RecordingLike, recording_of
 
 Span = tuple[float, float]
 """A start and an end, in seconds from an event."""
-Window = Span
 
 RESPONSE: Span = (0.0, 0.4)
 BASELINE: Span = (-1.0, 0.0)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from tegmentum.analysis import error
 from tegmentum.analysis.spikes import RESPONSE, Span
+from tegmentum.errors import InputError
 from tegmentum.plots.style import INK, VERMILION
 from tegmentum.plots.world import is_gym, task_of
 from tegmentum.recording import Recording
@@ -25,14 +26,14 @@ def exact_moments(rec: Recording, exact: Exact) -> pd.DataFrame | None:
     if exact is not True:
         return exact.moments
     # What a trained brain expects comes from an earlier task, which its recording does not hold.
-    if is_gym(rec) or rec.provenance["brain"].get("trained"):
-        return None
-    task = task_of(rec)
-    if task.kind != "conditioning" or task.continuous:
+    if "task" not in rec.provenance or is_gym(rec) or rec.provenance["brain"].get("trained"):
         return None
     from tegmentum.analysis.references import observe  # SciPy is slow to import
 
-    return observe(task, rec).moments
+    try:
+        return observe(task_of(rec), rec).moments
+    except InputError:  # the observer has no answer for this kind of task
+        return None
 
 
 def hz_per_reward(rec: Recording) -> float:
