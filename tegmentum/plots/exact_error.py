@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tegmentum.analysis import error
-from tegmentum.analysis.spikes import RESPONSE, Span
+from tegmentum.analysis.spikes import RESPONSE, Span, around
 from tegmentum.errors import InputError
 from tegmentum.plots.style import INK, VERMILION
 from tegmentum.plots.world import is_gym, task_of
@@ -69,9 +69,11 @@ def draw_errors(
     scale = hz_per_reward(rec)
     ax.step(level.index, rest + scale * level, where="post", color=VERMILION, label="exact TD error")
 
-    events = trials[["cue", "due"]].dropna(axis=1)
-    centres = events.sub(trials["due"], axis=0).mean() + np.mean(RESPONSE)
-    decoded = rest + scale * error(rec, events).mean(axis=0)
+    # A dot for each event that most of the trials have at the same time.
+    counts = offsets[own["kind"].isin(["cue", "outcome", "omission"])].value_counts()
+    usual = counts.index[counts > len(trials) / 2].to_numpy()
+    centres = usual + np.mean(RESPONSE)
+    decoded = rest + scale * error(rec, around(trials["due"], usual)).mean(axis=0)
     ax.plot(centres, decoded, "o", markersize=3.5, mfc="white", mec=INK, mew=0.7, label="decoded from spikes")
     error_axis(ax, rec, rest, "TD error\n(rewards)")
 
