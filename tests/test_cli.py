@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -120,6 +121,15 @@ def test_a_rest_far_from_the_cells_setting_is_warned_of(capsys):
     assert warned[0].filename == __file__
 
 
+def test_reproduce_scores_the_circuit_that_is_named(capsys):
+    names = ["schultz1997", "waelti2001", "--skip", "waelti2001"]
+    assert main(["reproduce", *names, "--circuit", "parkinsons", "--jobs", "1", "--out", "card"]) == 0
+    card = json.loads(Path("card/scorecard.json").read_text())
+    assert (card["circuit"], card["lesion"]) == ("parkinsons", tg.preset("parkinsons").lesions)
+    assert [found["name"] for found in card["findings"]] == ["schultz1997"]
+    assert "schultz1997" in capsys.readouterr().out
+
+
 def test_a_listed_task_can_be_copied(tmp_path, capsys):
     assert main(["list"]) == 0
     assert "conditioning" in [line.split()[0] for line in capsys.readouterr().out.splitlines()]
@@ -180,6 +190,8 @@ REFUSALS = {
     "reproduce shultz1997": "did you mean 'schultz1997'",
     "reproduce 99": "unknown finding '99'",
     "reproduce --lesion habenla": "did you mean 'habenula'",
+    "reproduce --circuit parkinson": "did you mean 'parkinsons'",
+    "reproduce --skip shultz1997": "did you mean 'schultz1997'",
     "reproduce --out .": "not empty",
     "compare nowhere mine.csv": "nowhere",
     "compare task.toml task.toml": "no header row has a column 'time'",

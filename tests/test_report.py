@@ -69,7 +69,8 @@ def test_a_dead_brain_that_never_chooses(tmp_path, monkeypatch):
 
 
 def test_a_trial_in_which_nothing_happens(tmp_path, monkeypatch):
-    assert drawn(by_hand([(1, 2, "a", "b", 0)]), tmp_path, monkeypatch) == ALWAYS
+    task = tasks.from_dict({"trial": {"b": {"duration": 1}}, "phase": {"name": "a", "trials": 1}})
+    assert drawn(by_hand([(1, 2, "a", "b", 0)], task=task.to_dict()), tmp_path, monkeypatch) == ALWAYS
 
 
 def test_no_finished_trial(tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """What each command does. Slow imports wait until the input has been checked."""
 
-import pkgutil
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -9,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from tegmentum import tasks
 from tegmentum.cli import printing
-from tegmentum.errors import InputError, unknown
+from tegmentum.errors import InputError
 from tegmentum.files import parse
 from tegmentum.interventions import Treatment
-from tegmentum.recording.folder import recording_at, reserved
+from tegmentum.recording.folder import check_unused, recording_at, reserved
 
 if TYPE_CHECKING:
     from tegmentum.circuits.brain import Brain
@@ -147,21 +146,17 @@ def describe(arguments: Namespace) -> None:
 
 def reproduce(arguments: Namespace) -> None:
     from tegmentum.circuits.condition import Condition
-    from tegmentum.circuits.presets import preset
-    from tegmentum.findings import studies
+    from tegmentum.findings.registry import check_names
 
-    given = _changes(arguments)
-    Condition(preset("doya2002").set(given.set).lesioned(given.lesion))
-    findings = [module.name for module in pkgutil.iter_modules(studies.__path__)]
-    numbers = [str(number + 1) for number in range(len(findings))]
-    for name in arguments.names:
-        if name.casefold() not in findings + numbers:
-            raise unknown("finding", name, findings)
-    with reserved(arguments.out, "scorecard") as folder:
-        from tegmentum.findings.scorecard import reproduce
+    given, brain = _changes(arguments), _brain(None, arguments.circuit)
+    Condition(brain.set(given.set).lesioned(given.lesion))
+    check_names([*arguments.names, *arguments.skip])
+    if arguments.out is not None:
+        check_unused(Path(arguments.out).expanduser())
+    from tegmentum.findings.scorecard import reproduce
 
-        where = {name: vars(arguments)[name] for name in ("seeds", "data", "jobs")}
-        page = reproduce(arguments.names, out=folder, **where, lesion=given.lesion, set=given.set)
+    same_name = {name: vars(arguments)[name] for name in ("names", "skip", "seeds", "out", "data", "jobs")}
+    page = reproduce(circuit=brain, lesion=given.lesion, set=given.set, **same_name)
     print(printing.verdicts(page.with_suffix(".json")), page, sep="\n")
 
 

@@ -150,8 +150,11 @@ def parser() -> ArgumentParser:
     describe.add_argument("--out", metavar="DIR", help="write the wiring diagram there")
     _brain(describe)
 
-    reproduce = command("reproduce", "test the circuit against published findings, and write a scorecard")
-    reproduce.add_argument("names", nargs="*", metavar="NAME", help="findings' names or numbers; all if none")
+    reproduce = command("reproduce", "test a circuit against published findings, and write a scorecard")
+    names = "findings by name or number, topics such as critic, or all; the published findings if none"
+    reproduce.add_argument("names", nargs="*", metavar="NAME", help=names)
+    _repeatable(reproduce.add_argument, "--skip", "NAME", "leave out this finding or topic", str)
+    reproduce.add_argument("--circuit", metavar="FILE", help=f"{_CIRCUIT} (doya2002)")
     reproduce.add_argument("--seeds", type=_count, default=1, metavar="N", help="seeds of each (1)")
     reproduce.add_argument("--out", metavar="DIR", help=_OUT)
     reproduce.add_argument("--data", metavar="DIR", help="published tables, for the checks that need them")

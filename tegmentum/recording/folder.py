@@ -21,13 +21,18 @@ def claim(path: str | Path | None, task_name: str) -> Path:
     try:
         folder = _next_free(task_name) if path is None else Path(path).expanduser()
         folder.mkdir(parents=True, exist_ok=True)
-        if any(not entry.name.startswith(".") for entry in folder.iterdir()):
-            problem = "already holds a run" if (folder / RECORDING).exists() else "is not empty"
-            raise InputError(f"{folder} {problem}; choose a new folder")
+        check_unused(folder)
         TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"cannot make a run's folder at {path or 'runs'}: {error.strerror}") from error
     return folder
+
+
+def check_unused(folder: Path) -> None:
+    """Refuse a folder that holds anything but hidden files."""
+    if folder.is_dir() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        problem = "already holds a run" if (folder / RECORDING).exists() else "is not empty"
+        raise InputError(f"{folder} {problem}; choose a new folder")
 
 
 @contextmanager
