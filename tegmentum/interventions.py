@@ -31,6 +31,9 @@ def _dotted(table: Any) -> Any:
     flat: dict[str, Any] = {}
     for name, value in table.items():
         flat |= {f"{name}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else {name: value}
+    for name, value in flat.items():
+        if hasattr(value, "dim"):  # a Brian2 quantity, which would pass as its value in SI units
+            raise ValueError(f"give {name} as a plain number here, in the unit that describe shows")
     return flat
 
 

@@ -18,6 +18,8 @@ from tegmentum.populations.population import VALENCES
 
 MOST_CELLS = 500_000
 MOST_SYNAPSES = 50_000_000
+EVERY_CHANNEL = "*"
+"""The source channel of a scattered projection, which draws on the whole population."""
 
 
 class Connections(NamedTuple):
@@ -47,11 +49,17 @@ def polarity(kind: str, channel: str) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Brain:
-    """Immutable: a run returns a new brain, and so does every method."""
+    """One animal: a circuit with its wiring, learned weights and lesions.
+
+    It cannot be changed: a run returns a new brain, and so does every method.
+
+    Example:
+        ``tg.run(trained.brain.lesion("snc", 0.6), task)``
+    """
 
     circuit: Circuit
     seed: int | None = None
-    """It fixes the wiring, and which cells a partial lesion takes. With none, the first run gives its own."""
+    """It fixes the wiring, each cell's own values and a lesion's cells. If None, the first run sets it."""
     cues: tuple[str, ...] = ()
     states: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
@@ -90,6 +98,7 @@ class Brain:
         return replace(self, lesions={target: float(share) for target, share in lesions.items() if share})
 
     def set(self, values: Mapping[str, Value]) -> "Brain":
+        """Change parameters, as `Circuit.set` does."""
         return self.rewired(self.circuit.set(values))
 
     def rewired(self, circuit: Circuit) -> "Brain":
@@ -183,6 +192,8 @@ class Brain:
         return stream(self.seed or 0, *names)
 
     def indegree(self, projection: Projection) -> int:
+        if projection.pattern == "scattered":
+            return int(projection["indegree"])
         return min(int(projection["indegree"]), self.cells(projection.source))
 
     def pairs(self, projection: Projection) -> Iterator[tuple[tuple[str, str], float, tuple[int, int]]]:
@@ -190,17 +201,23 @@ class Brain:
         if projection.via:
             return
         source, target = (self.circuit.populations[end] for end in (projection.source, projection.target))
-        sources, pattern = self.channels[source.name], PATTERNS[projection.pattern]
+        sources, targets = self.channels[source.name], self.channels[target.name]
+        if projection.pattern == "scattered":
+            for channel, rows in targets.items():
+                yield (EVERY_CHANNEL, channel), 1, (rows, self.indegree(projection))
+            return
         density = self.indegree(projection) / self.cells(source.name)
         for a, size in sources.items():
             inputs = max(1, round(density * size))
-            for b, rows in self.channels[target.name].items():
+            for b in [a] if projection.pattern == "same" else targets:
                 sign = polarity(source.channels, a) * polarity(target.channels, b)
-                if factor := pattern(a == b, sign, len(sources)):
-                    yield (a, b), factor, (rows, inputs)
+                if factor := PATTERNS[projection.pattern](a == b, sign, len(sources)):
+                    yield (a, b), factor, (targets[b], inputs)
 
     def synapses(self, projection: Projection) -> ByChannels:
         """A projection's synapses. Fixed weights are in units of its `weight`; plastic ones are absolute."""
+        if projection.pattern == "scattered":
+            return self._scattered(projection)
         by_pair, learned = {}, self.learned.get(projection.name, {})
         initial = projection["weight"] if projection.rule else 1
         for pair, factor, (rows, inputs) in self.pairs(projection):
@@ -213,6 +230,33 @@ class Brain:
             sources = (place * self.channels[projection.source][pair[0]]).astype(np.int32)
             by_pair[pair] = Connections(sources, np.full(sources.shape, factor * initial, np.float32))
         return by_pair
+
+    def _scattered(self, projection: Projection) -> ByChannels:
+        """Inputs drawn from the whole source, so that their number grows only with the target's size.
+
+        Every source cell and every synapse has a random place on a line, and a synapse takes the nearest
+        cell. So a new channel takes over its share of the synapses, and leaves the others as they were.
+        """
+        channels = self.channels[projection.source].items()
+        places = np.concatenate(
+            [self.stream(projection.name, "from", c).random(size) for c, size in channels]
+        )
+        cells = places.argsort().astype(np.int32)
+        borders = (places[cells[:-1]] + places[cells[1:]]) / 2
+        by_pair = {}
+        for pair, _, shape in self.pairs(projection):
+            sources = cells[borders.searchsorted(self.stream(projection.name, "to", pair[1]).random(shape))]
+            by_pair[pair] = Connections(sources, np.ones(shape, np.float32))
+        return by_pair
+
+    def cell_values(self, population: str, parameter: str) -> np.ndarray:
+        """Each cell's value of a parameter, in SI units. New channels do not change the others'."""
+        held, sizes = self.circuit.populations[population].parameters[parameter], self.channels[population]
+        if not held.varies:
+            return np.full(sum(sizes.values()), held.si)
+        return np.concatenate(
+            [held.drawn(self.stream("cells", population, c, parameter), size) for c, size in sizes.items()]
+        )
 
     def __repr__(self) -> str:
         names = f"{len(self.cues)} cues, {len(self.states)} states, {len(self.actions)} actions"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 from tegmentum.circuits.modulator import Modulator
 from tegmentum.circuits.projection import Projection
@@ -18,7 +18,11 @@ _FIELDS = {Population: "populations", Projection: "projections", Modulator: "mod
 
 
 class Circuit(Part):
-    """Every method returns a changed copy."""
+    """Populations, projections and modulators. It cannot be changed: every method returns a changed copy.
+
+    Example:
+        ``tg.doya2002().remove("habenula").set({"snc.rate": 6})``
+    """
 
     name: Prose = "circuit"
     populations: dict[str, Population] = {}
@@ -43,8 +47,21 @@ class Circuit(Part):
         own = {f"{name}.{key}": p for name, part in self.parts.items() for key, p in part.parameters.items()}
         return {**self.parameters, **own}
 
+    def __getitem__(self, parameter: str) -> Any:
+        """A parameter's value, as in ``circuit["snc.rate"]``, in the unit that `set` takes."""
+        known = self.parameters if parameter in self.parameters else self.all_parameters
+        if parameter not in known:
+            raise unknown("parameter", parameter, known)
+        return known[parameter].value
+
     def set(self, values: Mapping[str, Value], source: str = "set by the user") -> Self:
-        """Change parameters, as in ``set({"snc.rate": 6})``, each in the unit that `describe` shows."""
+        """Change parameters, as in ``set({"snc.rate": 6})``.
+
+        Args:
+            values: By name, a number in the unit that `describe` shows, or a Brian2 quantity. A cell
+                model's parameter also takes a `Uniform` or a `Normal`, from which each cell draws its own.
+            source: Where the values come from, for `describe`.
+        """
         known = self.all_parameters
         by_part: dict[str, dict[str, Value]] = defaultdict(dict)
         for name, value in values.items():
@@ -52,8 +69,10 @@ class Circuit(Part):
                 raise unknown("parameter", name, known)
             part, _, key = name.rpartition(".")
             by_part[part][key] = value
-        circuit = self._with(by_part.pop("", {}), source=source)
-        return circuit.replace(*(self.parts[n]._with(own, f"{n}.", source) for n, own in by_part.items()))
+        circuit = self.with_values(by_part.pop("", {}), source=source)
+        return circuit.replace(
+            *(self.parts[n].with_values(own, f"{n}.", source) for n, own in by_part.items())
+        )
 
     def with_roles(self, **roles: str | None) -> Self:
         """Name the population for some `Roles`, as in ``with_roles(error="vta")``. None clears a role."""
@@ -69,6 +88,7 @@ class Circuit(Part):
         return self.put(*modulators)
 
     def add(self, *parts: Component) -> Self:
+        """Add populations, projections and modulators whose names are new."""
         names = [*self.parts]
         for part in parts:
             if part.name in names:
@@ -130,6 +150,14 @@ class Circuit(Part):
                 raise InputError(
                     f"{name} cannot pair {source.channels} channels with {target.channels} channels by name; "
                     'use the pattern "all" or "mean"'
+                )
+            if projection.pattern == "scattered" and projection.rule:
+                raise InputError(f"{name} is scattered, so new channels rewire it, and it cannot be plastic")
+        of_cells = {f"{name}.{key}" for name, p in self.populations.items() for key in p.model.parameters}
+        for name, parameter in self.all_parameters.items():
+            if parameter.varies and name not in of_cells:
+                raise InputError(
+                    f"{name} takes one number; only a cell model's parameters can differ by cell"
                 )
         for population in self.populations.values():
             for variable in (v for sense in population.senses for v in (*sense.set, *sense.add)):

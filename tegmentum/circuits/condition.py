@@ -14,9 +14,9 @@ from tegmentum.interventions import Treatment
 
 @dataclass(frozen=True)
 class Drug:
-    """How a dose changes one parameter of a modulator."""
+    """How a dose changes some parameters of modulators."""
 
-    parameter: str
+    parameters: tuple[str, ...]
     effect: Callable[[float, float], float]
     doses: tuple[float, float]
     action: str
@@ -25,19 +25,27 @@ class Drug:
 def drugs(circuit: Circuit) -> dict[str, Drug]:
     """Those that act on a circuit's modulators."""
 
-    def blocker(parameter: str, most: float, of: str) -> Drug:
-        return Drug(
-            parameter, lambda value, dose: value * (1 - dose), (0, most), f"removes this share of {of}"
-        )
+    def blocker(parameters: list[str], most: float, of: str) -> Drug:
+        return Drug(tuple(parameters), _reduced, (0, most), f"removes this share of {of}")
 
-    found = {f"{k}_block": blocker(f"dopamine.{k}", 1, f"{k.upper()} receptors") for k in ("d1", "d2")}
-    for name in circuit.modulators:
-        found[f"{name}_reuptake_block"] = blocker(f"{name}.reuptake", 0.95, "reuptake")
-        found[f"{name}_depletion"] = blocker(f"{name}.release", 1, "the release per spike")
-        found[f"{name}_tonic"] = Drug(f"{name}.tonic", add, (-4, 4), "adds to the level")
-        found[f"{name}_phasic"] = Drug(f"{name}.phasic", mul, (0, 10), "scales departures from rest")
-    known = circuit.all_parameters
-    return {name: drug for name, drug in found.items() if drug.parameter in known}
+    modulators, found = circuit.modulators, {}
+    for kind in dict.fromkeys(kind for modulator in modulators.values() for kind in modulator.receptors):
+        bearers = [name for name, modulator in modulators.items() if kind in modulator.receptors]
+        receptors = f"{kind.upper()} receptors"
+        found[f"{kind}_block"] = blocker([f"{name}.{kind}" for name in bearers], 1, receptors)
+        if len(bearers) > 1:
+            for name in bearers:
+                found[f"{name}_{kind}_block"] = blocker([f"{name}.{kind}"], 1, f"{receptors} for {name}")
+    for name in modulators:
+        found[f"{name}_reuptake_block"] = blocker([f"{name}.reuptake"], 0.95, "reuptake")
+        found[f"{name}_depletion"] = blocker([f"{name}.release"], 1, "the release per spike")
+        found[f"{name}_tonic"] = Drug((f"{name}.tonic",), add, (-4, 4), "adds to the level")
+        found[f"{name}_phasic"] = Drug((f"{name}.phasic",), mul, (0, 10), "scales departures from rest")
+    return found
+
+
+def _reduced(value: float, share: float) -> float:
+    return value * (1 - share)
 
 
 class Condition:
@@ -94,8 +102,9 @@ class Condition:
                 raise InputError(
                     "the dose of {} must be from {} to {}, not {:g}".format(name, *drug.doses, dose)
                 )
-            value = self.circuit.all_parameters[drug.parameter].si
-            self.circuit = self.circuit.set({drug.parameter: drug.effect(value, dose)})
+            self.circuit = self.circuit.set(
+                {key: drug.effect(self.circuit[key], dose) for key in drug.parameters}
+            )
 
     def _remove(self, shares: dict[str, float], masks: dict[str, np.ndarray]) -> None:
         for target, share in shares.items():

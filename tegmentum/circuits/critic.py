@@ -1,9 +1,10 @@
 """The critic: it learns the value V, and its dopamine cells fire at the TD error r + dV/dt - V/tau."""
 
 from tegmentum.circuits.circuit import Component
+from tegmentum.circuits.copies import renamed
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.plasticity import CORTICOSTRIATAL
-from tegmentum.circuits.projection import projection
+from tegmentum.circuits.projection import Projection, projection
 from tegmentum.populations.models import DOPAMINERGIC, INTEGRATOR, SENSORY, SPINY
 from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import BALANCE, DOPAMINE_RATE, RESTING
@@ -122,3 +123,19 @@ CRITIC: tuple[Component, ...] = (
     ),
     modulator("dopamine", "snc", role="gates plasticity", receptors=("d1", "d2"), clearance=80),
 )
+
+_SHARED = ("cortex", "amygdala")
+
+
+def critic(prefix: str, **names: str) -> tuple[Component, ...]:
+    """A second critic to add to a circuit. It shares the first one's senses, and has its own dopamine.
+
+    Args:
+        prefix: What goes before the name of each of its populations and modulators.
+        **names: Names of your own for some of them.
+
+    Example:
+        ``tg.doya2002().add(*tg.critic("ventral_", snc="vta", patch="accumbens"))``
+    """
+    own = [part.name for part in CRITIC if not isinstance(part, Projection) and part.name not in _SHARED]
+    return renamed(CRITIC, {name: prefix + name for name in own} | names)

@@ -21,12 +21,23 @@ def departures(brain: Brain) -> list[Difference]:
 
 
 def describe(subject: Circuit | Brain, part: str | None = None) -> str:
-    """All parts and parameters; or one part with its equations; or the ``drugs``, or the ``presets``."""
+    """A circuit or a brain as tables of text.
+
+    Args:
+        subject: The circuit or brain.
+        part: A population, projection or modulator, to show with its equations; or ``drugs``, or
+            ``presets``. By default every part and parameter is listed.
+
+    Example:
+        ``print(tg.describe(tg.doya2002(), "snc"))``
+    """
     brain = Brain.of(subject)
     circuit = Condition(brain).circuit  # which checks the lesions' names
     if part is None:
         changes = "".join(f"\n  {found}" for found in departures(brain))
-        heading = repr(brain).strip("<>") + (changes and f"\nIt differs from the default in:{changes}")
+        heading = repr(brain).strip("<>")
+        if changes:
+            heading += f"\nIt differs from the default in:{changes}"
         roles = [(role, name) for role, name in [*circuit.roles, ("motor", circuit.motor)] if name]
         sections = [
             heading,

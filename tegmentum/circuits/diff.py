@@ -8,6 +8,7 @@ from tegmentum.circuits.brain import Brain, part_of
 from tegmentum.circuits.circuit import Circuit
 from tegmentum.circuits.doya2002 import doya2002
 from tegmentum.circuits.projection import Projection
+from tegmentum.populations.code import modulator_variables
 
 
 class Difference(NamedTuple):
@@ -21,7 +22,18 @@ class Difference(NamedTuple):
 
 
 def diff(before: Circuit | Brain, after: Circuit | Brain) -> list[Difference]:
-    """Parts, parameters, lesions and learned weights that differ."""
+    """How one circuit or brain differs from another.
+
+    Args:
+        before: The one to compare with.
+        after: The one whose differences are listed.
+
+    Returns:
+        A `Difference` for each part, role, parameter, lesion and learned projection that differs.
+
+    Example:
+        ``print(*tg.diff(tg.doya2002(), tg.preset("parkinsons")), sep="\\n")``
+    """
     a, b = Brain.of(before), Brain.of(after)
     old, new = a.circuit.parts, b.circuit.parts
     found = [Difference(name, "removed") for name in old if name not in new]
@@ -42,7 +54,8 @@ def diff(before: Circuit | Brain, after: Circuit | Brain) -> list[Difference]:
         if name in was and was[name].value != now.value:
             found.append(Difference(name, "changed", f"from {was[name].shown} to {now.shown}"))
     for name in {**a.lesions, **b.lesions}:
-        if (shares := (a.lesions.get(name, 0), b.lesions.get(name, 0)))[0] != shares[1]:
+        shares = a.lesions.get(name, 0), b.lesions.get(name, 0)
+        if shares[0] != shares[1]:
             found.append(Difference(name, "lesioned", "from {:.0%} to {:.0%}".format(*shares)))
     for name in {**a.learned, **b.learned}:
         if name not in a.learned or name not in b.learned:
@@ -73,11 +86,15 @@ def wiring(brain: Brain, reference: Circuit | None = None) -> dict[str, Any]:
     projections = {**reference.projections, **circuit.projections}
 
     def sites(modulator: str) -> list[str]:
-        acts = {name: modulator in p.model.equations for name, p in circuit.populations.items()}
+        acts = {
+            name: bool(modulator_variables(p.model, modulator)) for name, p in circuit.populations.items()
+        }
         if modulator == "serotonin":  # every integrator has its receptor; only some receive input there
             acts = {p.target: acts[p.target] for p in circuit.projections.values() if p.onto == "slow"}
         gated = [
-            p.target for p in circuit.projections.values() if p.rule and modulator in p.rule.model_dump_json()
+            p.target
+            for p in circuit.projections.values()
+            if p.rule and modulator_variables(p.rule, modulator)
         ]
         return list(dict.fromkeys([*(name for name, does in acts.items() if does), *gated]))
 

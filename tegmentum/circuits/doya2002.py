@@ -12,7 +12,14 @@ _PREFERENCE_HZ = 50.0
 
 @cache
 def doya2002() -> Circuit:
-    """The basal ganglia and four modulators of Doya (2002), Neural Networks 15:495."""
+    """The basal ganglia and four modulators of Doya (2002), Neural Networks 15:495.
+
+    Returns:
+        The default circuit. It cannot be changed in place; its methods return changed copies.
+
+    Example:
+        ``tg.run(tg.doya2002(), tg.task("conditioning"))``
+    """
     circuit = Circuit(name="doya2002", motor="thalamus").add(*CRITIC, *ACTOR, *METALEARNING)
     return circuit.with_roles(error="snc", value="patch", go="matrix_d1", no_go="matrix_d2")
 

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from tegmentum.errors import InputError
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, positive, time_constant
 from tegmentum.schema import Prose
 
@@ -49,14 +50,27 @@ class Modulator(Part):
     def untreated(self) -> Self:
         """The modulator with no clamp, and with normal values of all that drugs change."""
         normal = {name: _PARAMETERS[name] for name in ("clamp", "release", "reuptake", "tonic", "phasic")}
-        unblocked = self._with(dict.fromkeys(self.receptors, 1))
+        unblocked = self.with_values(dict.fromkeys(self.receptors, 1))
         return self.model_copy(update={"parameters": unblocked.parameters | normal})
 
 
 def modulator(
     name: str, source: str, *, receptors: tuple[str, ...] = (), role: str = "", **values: Value
 ) -> Modulator:
-    """A modulator; each of `receptors` gets a parameter that a blocker can lower."""
+    """Describe a modulator, to add to a circuit.
+
+    Args:
+        name: What equations call its level; ``NAME_tone`` is the receptors' slow response to it.
+        source: The population that releases it.
+        receptors: Kinds of receptor. Each gets an efficacy, ``NAME_KIND``, and a blocker.
+        role: A few words on what it does, for ``describe``.
+        **values: Any of its parameters, such as ``clearance``.
+
+    Example:
+        ``tg.modulator("vta_dopamine", "vta", receptors=("d1", "d2"), clearance=200)``
+    """
+    if taken := sorted(set(receptors) & set(_PARAMETERS)):
+        raise InputError(f"a receptor of {name} cannot be called {taken[0]!r}, as one of its parameters is")
     efficacies = {kind: positive(1, "1", f"efficacy at {kind.upper()} receptors", 10) for kind in receptors}
     bare = Modulator(name=name, source=source, role=role, parameters={**_PARAMETERS, **efficacies})
-    return bare._with(values, f"{name}.")
+    return bare.with_values(values, f"{name}.")

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from tegmentum.populations.parameter import Identifier, Parameter, positive, structural, time_constant
-from tegmentum.schema import Description
+from tegmentum.schema import ReadOnly
 
 
-class Rule(Description):
+class Rule(ReadOnly):
     """Any rule, as the equations and spike responses of Brian2 ``Synapses``.
 
     The weight is ``w``; the projection delivers it to the target, so `on_pre` holds only the learning.
@@ -21,7 +21,7 @@ class Rule(Description):
     parameters: dict[Identifier, Parameter] = {}
 
 
-class ThreeFactor(Description):
+class ThreeFactor(ReadOnly):
     """Spikes tag a synapse, and a third factor turns the fading tag into a change of weight::
 
         d tag / dt = -tag / eligibility
@@ -29,11 +29,14 @@ class ThreeFactor(Description):
 
     `lag` after each presynaptic spike, the tag grows by `pre_tag` and w gives up the share `relaxation`
     of what it has learned. `post_tag` does for postsynaptic spikes what `pre_tag` does.
+
+    Each expression may use ``w``. In the tags and the relaxation that costs nothing. In `factor` it makes
+    the engine update every synapse at every time step, which is much slower.
     """
 
     kind: Literal["three_factor"] = "three_factor"
     factor: str
-    """An expression of modulators and of the target cell's variables."""
+    """An expression of modulators, of the target cell's variables and of ``w``."""
     pre_tag: str = ""
     post_tag: str = ""
     relaxation: str = ""

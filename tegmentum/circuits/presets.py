@@ -39,7 +39,18 @@ PRESETS = {variant.name: variant for variant in _VARIANTS}
 
 
 def preset(spec: str | Path, brain: Brain | None = None) -> Brain:
-    """A naive brain of a preset or of a circuit file; or `brain`, rewired to it and given its lesions."""
+    """A brain of a built-in variant of the circuit, or of a circuit file.
+
+    Args:
+        spec: A preset's name, or the path of a circuit file.
+        brain: A trained brain to move into that circuit. It keeps its weights and lesions.
+
+    Returns:
+        A naive brain, or else `brain`; either way with the variant's lesions.
+
+    Example:
+        ``tg.run(tg.preset("parkinsons"), tg.task("bandit"))``
+    """
     name = str(spec)
     if name not in PRESETS and (Path(name).suffix or Path(name).is_file()):
         if not (tables := read_toml(Path(name).expanduser())):

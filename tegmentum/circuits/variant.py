@@ -25,6 +25,7 @@ class _Population(Description):
     model: str
     channels: Channels = "single"
     senses: tuple[Sense, ...] = ()
+    modulators: dict[Identifier, Identifier] = {}
     role: str = ""
 
 
@@ -34,6 +35,7 @@ class _Projection(Description):
     pattern: Pattern = "all"
     rule: str | None = None
     via: Identifier | None = None
+    modulators: dict[Identifier, Identifier] = {}
     role: str = ""
 
 
@@ -78,8 +80,8 @@ class Variant(Description):
         }
         rules: dict[str, Rule | ThreeFactor] = {"corticostriatal": CORTICOSTRIATAL, "matrix": MATRIX}
         for name, table in self.rule.items():
-            tagged, where = "factor" in map(str.casefold, table), f"rule.{name}"
-            rules[name] = parse(ThreeFactor, table, where) if tagged else parse(Rule, table, where)
+            three_factor, where = "factor" in map(str.casefold, table), f"rule.{name}"
+            rules[name] = parse(ThreeFactor, table, where) if three_factor else parse(Rule, table, where)
         makers: dict[str, tuple[type[Description], Callable[..., Component]]] = {
             "population": (_Population, population),
             "projection": (_Projection, projection),

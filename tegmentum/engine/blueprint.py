@@ -13,6 +13,7 @@ from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.plasticity import Rule, ThreeFactor
 from tegmentum.circuits.projection import Projection
 from tegmentum.errors import InputError
+from tegmentum.populations.code import defined, identifiers
 from tegmentum.populations.parameter import UNITS, Parameter
 from tegmentum.populations.population import Population
 
@@ -21,8 +22,8 @@ TISSUE = "tissue"
 CELL_CONSTANTS = {"position": "1", "polarity": "1", "light": "hertz"}
 PAIRS = "rows.pairs"
 """The array that holds u and c, in turn, for each synapse of an event-driven bundle."""
-BLOCK = 64
-"""Event-driven synapses that are skipped together while none has a tag."""
+SKIPPED_TOGETHER = 64
+"""How many event-driven synapses are skipped together while none has a tag."""
 RENAMED = "_syn"
 """The suffix of a synaptic variable whose name a cell model uses too, which Brian2 forbids."""
 _WRITES_SOURCE = re.compile(r"_pre\s*[^\w\s<>=!]{0,2}=(?!=)")
@@ -33,6 +34,8 @@ _FADED = 12  # time constants after which a tag is lost in rounding
 
 @dataclass
 class Group:
+    """A Brian2 ``NeuronGroup``: one population, or several that share a cell model."""
+
     size: int = field(repr=False)
     equations: str
     threshold: str | None = None
@@ -51,6 +54,8 @@ class Group:
 
 @dataclass
 class Bundle:
+    """A Brian2 ``Synapses``: one projection, or several that share their groups, receptor and delay."""
+
     source: str
     target: str
     equations: str
@@ -62,15 +67,6 @@ class Bundle:
     @property
     def code(self) -> list[str]:
         return [self.equations, self.on_post, *self.on_pre.values(), *(code for _, code in self.periodic)]
-
-
-def identifiers(*code: str | None) -> set[str]:
-    return set(re.findall(r"[A-Za-z_]\w*", re.sub(r"#.*", "", "\n".join(filter(None, code)))))
-
-
-def _defined(group: Group) -> set[str]:
-    found = re.findall(r"^\s*(?:d(\w+)\s*/\s*dt|(\w+))\s*[:=]", group.equations, re.MULTILINE)
-    return {changing or other for changing, other in found}
 
 
 def _declare(parameters: Mapping[str, Parameter], prefix: str = "", flags: str = "") -> str:
@@ -93,7 +89,7 @@ class Blueprint:
 
     def __init__(self, brain: Brain, tuned: bool) -> None:
         self.tuned = tuned
-        self.dt = brain.circuit["dt"]
+        self.dt = brain.circuit.si("dt")
         self.groups: dict[str, Group] = {}
         self.bundles: dict[str, Bundle] = {}
         self.cells: dict[str, tuple[str, slice]] = {}
@@ -106,8 +102,8 @@ class Blueprint:
         """For each event-driven bundle, the group that integrates its third factor."""
         self.restarts: dict[str, int] = {}
         """For bundles that skip idle synapses, how many fresh starts one needs after its last spike."""
-        self.shared: set[str] = set()
-        """The groups of a single population, which need only one copy of each parameter."""
+        self.shared: set[tuple[str, str]] = set()
+        """Each group and parameter with one value for all the cells, which needs only one copy."""
 
         circuit = brain.circuit
         levels = (m.equations + _declare(m.parameters, f"{m.name}_") for m in circuit.modulators.values())
@@ -137,9 +133,12 @@ class Blueprint:
         for population in populations:
             start, size = size, size + sum(brain.channels[population.name].values())
             self.cells[population.name] = name, slice(start, size)
-        if len(populations) == 1:
-            self.shared.add(name)
-        parameters = _declare(model.parameters, flags=f"(constant{', shared' * (name in self.shared)})")
+        parameters = ""
+        for key, parameter in model.parameters.items():
+            if len(populations) == 1 and not populations[0].parameters[key].varies:
+                self.shared.add((name, key))
+            flags = "(constant, shared)" if (name, key) in self.shared else "(constant)"
+            parameters += _declare({key: parameter}, flags=flags)
         constants = (f"{constant} : {unit}" for constant, unit in CELL_CONSTANTS.items())
         equations = _lines(model.equations, parameters, *constants)
         fixed, capacity = (*model.parameters, *CELL_CONSTANTS), _capacity(size) if self.tuned else size
@@ -154,7 +153,7 @@ class Blueprint:
 
     def _add_projection(self, projection: Projection) -> None:
         source, target = self.cells[projection.source][0], self.cells[projection.target][0]
-        onto, delay, rule = projection.onto, projection["delay"], projection.rule
+        onto, delay, rule = projection.onto, projection.si("delay"), projection.rule
         if not self.tuned:
             name = f"{projection.source}_to_{projection.target}"
         elif rule:
@@ -173,7 +172,7 @@ class Blueprint:
         if isinstance(rule, Rule):
             bundle.equations, bundle.on_post = rule.equations, rule.on_post
             bundle.on_pre["pre"] = _lines(deliver + "w", rule.on_pre)
-        elif self.tuned:
+        elif self.tuned and "w" not in identifiers(rule.factor):
             self._event_driven(name, projection, rule, deliver)
         else:
             self._clock_driven(bundle, projection, rule, deliver)
@@ -195,9 +194,9 @@ class Blueprint:
         Every tag fades by the same factor E, and a cell's synapses all see the same third factor, whose
         integral with E is G. So tag = c*E and w = u + c*G, where u and c change only at spikes.
         """
-        bundle, tissue, fade, sum_ = self.bundles[name], self.groups[TISSUE], f"E_{name}", f"G_{name}"
+        bundle, tissue, fade, integral = self.bundles[name], self.groups[TISSUE], f"E_{name}", f"G_{name}"
         own = {key: projection.parameters[key] for key in factor_parameters(projection)}
-        tissue.equations += f"\nd{fade}/dt = -{fade}/({projection['eligibility']!r}*second) : 1"
+        tissue.equations += f"\nd{fade}/dt = -{fade}/({projection.si('eligibility')!r}*second) : 1"
         tissue.equations += _declare(own, f"{name}_")
         factor = re.sub(
             r"\w+",
@@ -205,29 +204,35 @@ class Blueprint:
             f"learning*learning_rate*{fade}*({rule.factor})",
         )
         # A factor that reads nothing of the target cell needs only one integral.
-        local = identifiers(factor) & (_defined(self.groups[bundle.target]) | {"i", "j"})
+        local = identifiers(factor) & (defined(self.groups[bundle.target].equations) | {"i", "j"})
         self.integrals[name] = bundle.target if local else TISSUE
         holder = self.groups[self.integrals[name]]
-        holder.equations += f"\nd{sum_}/dt = {factor} : 1"
-        g = f"{sum_}_post" if local else sum_
+        holder.equations += f"\nd{integral}/dt = {factor} : 1"
+        g = f"{integral}_post" if local else integral
         w = f"(u + c*{g})"
         bundle.equations = "u : 1\nc : 1"
         # Start afresh to keep weights in bounds, and before E is so small that single precision suffers.
-        period = self.dt * round(min(2 * projection["eligibility"], _BOUNDING) / self.dt)
-        if not rule.post_tag:  # such tags reach every block, so none could be skipped
-            self.restarts[name] = ceil(_FADED * projection["eligibility"] / period)
+        period = self.dt * round(min(2 * projection.si("eligibility"), _BOUNDING) / self.dt)
+        if not rule.post_tag:  # such tags reach synapses everywhere, so none could be skipped
+            self.restarts[name] = ceil(_FADED * projection.si("eligibility") / period)
         bundle.periodic = [(period, f"u = clip({w}, lowest, highest)\nc *= {fade}")]
         tissue.periodic.append((period, f"{fade} = 1"))
-        holder.periodic.append((period, f"{sum_} = 0"))
+        holder.periodic.append((period, f"{integral} = 0"))
         tag = f"tag_step = ({{}})*(1/{fade})\nc += tag_step\nu -= tag_step*{g}"
+        bounded = f"clip({w}, lowest, highest)"
+        written = {
+            key: re.sub(r"\bw\b", bounded, getattr(rule, key))
+            for key in ("pre_tag", "post_tag", "relaxation")
+        }
+        rule = rule.model_copy(update=written)
         relax = f"u -= learning*({rule.relaxation})*({w} - weight)"
-        _respond(bundle, projection, rule, f"{deliver}clip({w}, lowest, highest)", tag, relax)
+        _respond(bundle, projection, rule, deliver + bounded, tag, relax)
 
     def can_sleep(self, name: str) -> bool:
         """Whether only a sensation or a setting can stir a group's cells once they have stopped changing."""
         group = self.groups[name]
         used = identifiers(group.equations, group.threshold)
-        restless = {"t", "xi", "rand", "randn", "tau_refractory", *_defined(self.groups[TISSUE])}
+        restless = {"t", "xi", "rand", "randn", "tau_refractory", *defined(self.groups[TISSUE].equations)}
         written = any(
             bundle.target == name or (bundle.source == name and _WRITES_SOURCE.search(_lines(*bundle.code)))
             for bundle in self.bundles.values()
@@ -249,12 +254,12 @@ def _respond(
     bundle: Bundle, projection: Projection, rule: ThreeFactor, deliver: str, tag: str, relax: str
 ) -> None:
     """Give a three-factor bundle its responses to spikes."""
-    learn = _lines(rule.relaxation and relax, rule.pre_tag and tag.format(rule.pre_tag))
-    lag = projection["lag"]
+    learn = _lines(relax if rule.relaxation else "", tag.format(rule.pre_tag) if rule.pre_tag else "")
+    lag = projection.si("lag")
     bundle.on_pre["pre"] = _lines(deliver, "" if lag else learn)
     if lag and learn:
         bundle.on_pre["tagging"] = learn
-        bundle.delays["tagging"] = projection["delay"] + lag
+        bundle.delays["tagging"] = projection.si("delay") + lag
     if rule.post_tag:
         bundle.on_post = tag.format(rule.post_tag)
         bundle.delays["post"] = lag

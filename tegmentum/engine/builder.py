@@ -4,12 +4,11 @@ import re
 from typing import Any
 
 import brian2 as b2
-from brian2.equations.equations import extract_constant_subexpressions
-from brian2.groups.group import CodeRunner
-from brian2.utils.stringtools import word_substitute
 
-from tegmentum.engine.blueprint import RENAMED, TISSUE, Blueprint, Bundle, Group, identifiers
+from tegmentum.engine.blueprint import RENAMED, TISSUE, Blueprint, Bundle, Group
+from tegmentum.engine.brian_internals import CodeRunner, extract_constant_subexpressions, word_substitute
 from tegmentum.engine.euler import Euler
+from tegmentum.populations.code import identifiers
 
 
 def build(blueprint: Blueprint) -> list[b2.BrianObject]:
@@ -26,7 +25,7 @@ def build(blueprint: Blueprint) -> list[b2.BrianObject]:
 
 class _Builder:
     def __init__(self, blueprint: Blueprint) -> None:
-        self.tuned = blueprint.tuned
+        self.tuned, self.event_driven = blueprint.tuned, set(blueprint.integrals)
         self.clock = b2.Clock(blueprint.dt * b2.second, name="time_steps")
         self.objects: dict[str, Any] = {}
 
@@ -86,7 +85,8 @@ class _Builder:
         def factors(found: re.Match[str]) -> str:
             unit = _unit(cells, found[1])
             held = self.tuned and "unless refractory" in cells.equations[found[1]].flags
-            return f"({unit})*" * (unit != "1") + f"int(waiting{suffix} < 0.5)*" * held
+            scale = "" if unit == "1" else f"({unit})*"
+            return f"{scale}int(waiting{suffix} < 0.5)*" if held else scale
 
         return re.sub(r"\bPER_(\w+)\*", factors, code)
 
@@ -111,7 +111,9 @@ class _Builder:
             **self._options(name),
         )
         periodic = [(period, local(code)) for period, code in bundle.periodic]
-        self._register(synapses, periodic, links, order=0, when="start" if self.tuned else "after_groups")
+        self._register(
+            synapses, periodic, links, order=0, when="start" if name in self.event_driven else "after_groups"
+        )
 
 
 def _unit(group: b2.NeuronGroup, variable: str) -> str:

@@ -1,8 +1,7 @@
 """C++ for a blueprint, from Brian2's standalone device.
 
 Brian2 turns the equations into code objects. The templates beside this file replace its loops over
-thresholds and spiking synapses, and its main program. This is the one module that leans on Brian2's
-developer interface, so the version of Brian2 is capped. Run it as a program: a device is global state.
+thresholds and spiking synapses, and its main program. Run it as a program: a device is global state.
 """
 
 import json
@@ -10,18 +9,14 @@ import pickle
 import re
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import brian2 as b2
 import jinja2
 import numpy as np
-from brian2.codegen.generators.cpp_generator import CPPCodeGenerator, c_data_type
-from brian2.core.functions import DEFAULT_FUNCTIONS
-from brian2.devices.cpp_standalone.codeobject import CPPStandaloneCodeObject
-from brian2.devices.cpp_standalone.device import CPPStandaloneDevice
 
-from tegmentum.engine.blueprint import BLOCK, PAIRS, RENAMED, TISSUE, Blueprint
+from tegmentum.engine import brian_internals as internals
+from tegmentum.engine.blueprint import PAIRS, RENAMED, SKIPPED_TOGETHER, TISSUE, Blueprint
 from tegmentum.engine.builder import build
 
 # What the main program records with: name, type, and size if it is fixed.
@@ -37,39 +32,30 @@ _TABLES = [
 ]
 
 
-def _device(blueprint: Blueprint, known: dict[str, Any]) -> Any:
-    """`known` is for the templates."""
+class RewriteError(Exception):
+    """Brian2 did not write the C++ that the engine expects, as a new version of it might not."""
 
-    def delay_steps(pathway: Any) -> int:
-        return round(blueprint.bundles[pathway.synapses.name].delays.get(pathway.objname, 0) / blueprint.dt)
 
-    class CodeObject(CPPStandaloneCodeObject):
-        templater = CPPStandaloneCodeObject.templater.derive(
-            __package__, env_globals={"delay_steps": delay_steps, **known}
-        )
-
-    class Device(CPPStandaloneDevice):
-        def code_object_class(self, *args: Any, **options: Any) -> type:
-            return CodeObject
-
-    for name in ("rand", "randn", "clip", "int", "exp"):  # the main program has versions that vectorise
-        DEFAULT_FUNCTIONS[name].implementations.add_implementation(CodeObject, code="", name=f"_{name}")
-    del DEFAULT_FUNCTIONS["poisson"]  # it draws in a loop, where hashed noise would repeat one number
-    return Device()
+def rewrite(code: str, pattern: str, replacement: str, needed_if: str = "") -> str:
+    """Replace a regular expression, which must occur if `needed_if` does: always, by default."""
+    rewritten, count = re.subn(pattern, replacement, code)
+    if not count and re.search(needed_if, code):
+        raise RewriteError(f"Brian2 {b2.__version__} wrote no {pattern!r} where the engine expects it")
+    return rewritten
 
 
 def _single_precision(code: str) -> str:
     """One double in a loop would halve its speed."""
-    code = re.sub(r"(?<![\w.])(\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+)(?![\w.])", r"\1f", code)
-    code = re.sub(r"#define _brian_pow.*", "#define _brian_pow _power", code)
-    return code.replace("const double dt =", "const float dt =")
+    code = rewrite(code, r"(?<![\w.])(\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+)(?![\w.])", r"\1f")
+    code = rewrite(code, r"#define _brian_pow.*", "#define _brian_pow _power")
+    return rewrite(code, "const double dt =", "const float dt =", needed_if=r"\bdt\b")
 
 
 def _paired(code: str, bundle: str) -> str:
     """Keep each synapse's u and c side by side, so that a tag misses the cache once and not twice."""
     for place, name in enumerate("uc"):
         own = rf"_ptr_array_{bundle}_{name}({RENAMED})?\[_idx\]"
-        code = re.sub(own, f"_pairs_{bundle}[2*_idx + {place}]", code)
+        code = rewrite(code, own, f"_pairs_{bundle}[2*_idx + {place}]")
     return code
 
 
@@ -77,40 +63,31 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     """The source, and each array's number, type and size by ``object.variable``."""
     cells = {name: group.capacity for name, group in blueprint.groups.items() if name != TISSUE}
     sleepers = list(filter(blueprint.can_sleep, cells))
-    known = {"cells": cells, "sleepers": sleepers, "restarts": blueprint.restarts, "block": BLOCK}
-    device = _device(blueprint, known)
+    known = {"cells": cells, "sleepers": sleepers, "restarts": blueprint.restarts, "block": SKIPPED_TOGETHER}
+
+    def delay_steps(pathway: Any) -> int:
+        return round(blueprint.bundles[pathway.synapses.name].delays.get(pathway.objname, 0) / blueprint.dt)
+
+    device, support = internals.standalone_device({"delay_steps": delay_steps, "rewrite": rewrite, **known})
     b2.prefs.core.default_float_dtype = np.float32
     b2.set_device(device, build_on_run=False)
-    # Once is enough; by default every code object repeats these hundred lines.
-    support, CPPCodeGenerator.universal_support_code = CPPCodeGenerator.universal_support_code, ""
     network = b2.Network(*build(blueprint))
     for name in blueprint.bundles:
         network[name].connect(False)
     network.run(0 * b2.second, namespace={})
 
-    sources: dict[str, str] = {}
-    device.generate_codeobj_source(SimpleNamespace(write=sources.__setitem__))
-    schedule = [
-        (code.name, round(owner.clock.dt_ / blueprint.dt))
-        for owner in network.sorted_objects
-        for code in owner._code_objects
-        if not code.name.endswith("push_spikes")
-    ]
+    steps = list(internals.code_objects(device, network))
+    schedule = [(step.name, round(step.period / blueprint.dt)) for step in steps]
     arrays = {name: (f"_{name}", dtype, size) for name, dtype, size in _TABLES}
-    for variable in device.arrays:
-        dynamic = variable in device.dynamic_arrays
-        name = device.get_array_name(variable, access_data=False)
-        owner = variable.owner.name
-        key = (
-            f"{owner}.{variable.name.removesuffix(RENAMED) if owner in blueprint.bundles else variable.name}"
-        )
-        arrays[key] = name, variable.dtype, 0 if dynamic else variable.size
+    for owner, variable, array in internals.arrays(device):
+        own = variable.removesuffix(RENAMED) if owner in blueprint.bundles else variable
+        arrays[f"{owner}.{own}"] = array
     for group in blueprint.groups:
         arrays[f"{group}._size"] = f"_size_{group}", np.int32, 1
     for bundle in blueprint.bundles:
         for rows in ("pre", "post", "post_synapse", "post_partner"):
             arrays[f"{bundle}.rows.{rows}"] = f"_rows_{bundle}_{rows}", np.int32, 0
-    code = "\n".join([support, *(sources[f"code_objects/{name}.cpp"] for name, _ in schedule)])
+    code = "\n".join([support, *(step.source for step in steps)])
     for bundle in blueprint.integrals:
         arrays[f"{bundle}.{PAIRS}"] = f"_pairs_{bundle}", np.float32, 0
         code = _paired(code, bundle)
@@ -121,7 +98,10 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     clocks = {owner.clock.name: owner.clock.dt_ for owner in network.sorted_objects}
     template = (Path(__file__).parent / "templates" / "main.cpp").read_text()
     source = jinja2.Template(template, trim_blocks=True).render(
-        arrays=[{"name": n, "ctype": c_data_type(dtype), "size": size} for n, dtype, size in arrays.values()],
+        arrays=[
+            {"name": n, "ctype": internals.c_data_type(dtype), "size": size}
+            for n, dtype, size in arrays.values()
+        ],
         code=_single_precision(code),
         preparations=[name for name, _ in schedule if name.endswith("_prepare_codeobject")],
         schedule=[(name, period) for name, period in schedule if not name.endswith("_prepare_codeobject")],
@@ -145,9 +125,11 @@ def main() -> None:
     try:
         source, manifest = generate(blueprint)
     except Exception as error:  # Brian2 reports faults in equations with a dozen unrelated types
-        culprit = getattr(error, "_brian_objname", None) or getattr(error, "__notes__", [""])[-1]
-        parts = ", ".join(blueprint.parts_in(culprit)) or "the circuit"
         cause = error.__cause__ if isinstance(error, b2.BrianObjectException) else error
+        if isinstance(cause, RewriteError):  # no fault of the equations
+            raise cause from None
+        culprit = internals.object_at_fault(error) or getattr(error, "__notes__", [""])[-1]
+        parts = ", ".join(blueprint.parts_in(culprit)) or "the circuit"
         reason = cause.args[0] if isinstance(cause, KeyError) else str(cause)
         Path("refusal.txt").write_text(f"Brian2 refused the equations of {parts}: {reason}", "utf-8")
         return

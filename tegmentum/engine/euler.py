@@ -6,7 +6,8 @@ from collections.abc import Collection
 from typing import Any
 
 import brian2 as b2
-from brian2.core.namespace import DEFAULT_UNITS
+
+from tegmentum.engine.brian_internals import DEFAULT_UNITS
 
 _PURE = {"sqrt", "exp", "log", "abs", "int", "clip", "dt", *DEFAULT_UNITS}
 

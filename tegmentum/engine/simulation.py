@@ -9,7 +9,7 @@ import numpy as np
 
 from tegmentum.circuits.brain import Brain, stream
 from tegmentum.circuits.condition import Condition
-from tegmentum.engine.blueprint import BLOCK, PAIRS, TISSUE, Blueprint
+from tegmentum.engine.blueprint import PAIRS, SKIPPED_TOGETHER, TISSUE, Blueprint
 from tegmentum.engine.compiler import compiled
 from tegmentum.engine.process import Process
 from tegmentum.engine.values import Values, Wiring, untagged
@@ -22,7 +22,7 @@ Cell = tuple[str, str, int]
 
 BIN_WIDTH = 0.02
 _FOR_EVER = 1e30
-_SETTLING, _MEASURING = 2.0, 20.0
+_SETTLING, _MEASURING = 2.0, 20.0  # seconds before and during the measurement of rest
 
 
 class Activity(NamedTuple):
@@ -40,7 +40,7 @@ class Simulation:
 
     def __init__(self, brain: Brain, seed: int = 0, binary_of: Brain | None = None) -> None:
         """`binary_of` is a brain of the same circuit with other channels, whose binary this one shares."""
-        self.dt = brain.circuit["dt"]
+        self.dt = brain.circuit.si("dt")
         self.bin_steps = round(BIN_WIDTH / self.dt)
         self.step = 0
         self.brain = brain
@@ -53,8 +53,10 @@ class Simulation:
                 blueprint.groups[name].capacity = max(blueprint.groups[name].capacity, group.capacity)
         folder = compiled(blueprint)
         self.wiring = Wiring(brain, blueprint, seed)
-        rooms = {name: group.capacity for name, group in blueprint.groups.items() if name != TISSUE}
-        self._first = dict(zip([*rooms, None], np.cumsum([0, *rooms.values()]).tolist(), strict=True))
+        capacities = {name: group.capacity for name, group in blueprint.groups.items() if name != TISSUE}
+        self._first = dict(
+            zip([*capacities, None], np.cumsum([0, *capacities.values()]).tolist(), strict=True)
+        )
         self._applied: Values = {}
         self._held: dict[str, np.ndarray] = {}
         self.process = Process(folder, {name: group.size for name, group in blueprint.groups.items()})
@@ -84,8 +86,8 @@ class Simulation:
             group, cells = self.wiring.span(*key)
             columns[self._first[group] :][cells] = column
         process["columns"] = columns
-        for name, group_plan in blueprint.groups.items():
-            process[f"{name}.i"] = np.arange(group_plan.size)
+        for name, planned in blueprint.groups.items():
+            process[f"{name}.i"] = np.arange(planned.size)
         for name, synapses in self.wiring.bundles.items():
             plan = blueprint.bundles[name]
             for array, (_, _, size) in process.arrays.items():
@@ -94,12 +96,12 @@ class Simulation:
             process[f"{name}.N"] = [len(synapses.pre)]
             process[f"{name}.N_outgoing"] = np.bincount(synapses.pre)
             process[f"{name}.N_incoming"] = np.bincount(synapses.post)
-            process[f"{name}._synaptic_pre"], process[f"{name}._synaptic_post"] = synapses.pre, synapses.post
+            process[f"{name}.sources"], process[f"{name}.targets"] = synapses.pre, synapses.post
             process[f"{name}.rows.pre"] = synapses.pre.searchsorted(
                 range(blueprint.groups[plan.source].size + 1)
             )
             if name in blueprint.restarts:
-                process[f"{name}.rows.restarts"] = np.zeros(len(synapses.pre) // BLOCK + 1)
+                process[f"{name}.rows.restarts"] = np.zeros(len(synapses.pre) // SKIPPED_TOGETHER + 1)
             if plan.on_post:
                 order = synapses.post.argsort(kind="stable")
                 rows = synapses.post[order].searchsorted(range(blueprint.groups[plan.target].size + 1))
@@ -163,14 +165,13 @@ class Simulation:
             if variable == "silenced":
                 waiting = self.process[f"{name}.waiting"]
                 self.process[f"{name}.waiting"] = np.where(
-                    value, _FOR_EVER, waiting * (waiting < _FOR_EVER / 2)
+                    value, _FOR_EVER, np.where(waiting < _FOR_EVER / 2, waiting, 0)
                 )
                 continue
             if variable == "intact":
                 self._hold(name, before)
-            if (
-                variable in ("lowest", "highest") and name in self.wiring.blueprint.restarts
-            ):  # idle synapses too
+            if variable in ("lowest", "highest") and name in self.wiring.blueprint.restarts:
+                # A new bound must reach idle synapses too.
                 self.process[f"{name}.rows.restarts"] = self.process[f"{name}.rows.restarts"].clip(min=1)
             self.process[f"{name}.{variable}"] = value
         self._applied = settings
@@ -211,18 +212,20 @@ class Simulation:
     @property
     def pathways(self) -> list[tuple[str, str, str]]:
         """Each plastic projection, with each pair of channels that it joins."""
-        return [(p.name, *pair) for p in self.wiring.plastic.values() for pair in self.wiring.blocks[p.name]]
+        return [
+            (p.name, *pair) for p in self.wiring.plastic.values() for pair in self.wiring.connections[p.name]
+        ]
 
     def ask_mean_weights(self) -> Callable[[], np.ndarray]:
         """A function that waits for the present mean weight of each of the `pathways`."""
         asked = {bundle: self._weights(bundle) for bundle in self.wiring.plastic}
-        return lambda: np.concatenate([[], *(self.wiring.block_means(b, w()) for b, w in asked.items())])
+        return lambda: np.concatenate([[], *(self.wiring.channel_means(b, w()) for b, w in asked.items())])
 
     def current_brain(self) -> Brain:
         """The brain with the weights that it has now."""
         plastic = self.wiring.plastic.items()
         return replace(
-            self.brain, learned={p.name: self.wiring.as_blocks(b, self._weights(b)()) for b, p in plastic}
+            self.brain, learned={p.name: self.wiring.by_channels(b, self._weights(b)()) for b, p in plastic}
         )
 
     def sense(

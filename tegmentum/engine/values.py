@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -31,7 +31,7 @@ class Synapses:
     post: np.ndarray
     weights: np.ndarray
     places: dict[str, np.ndarray]
-    """Where each projection's synapses are, block after block."""
+    """Where each projection's synapses are, for one pair of channels after another."""
 
 
 class Change(NamedTuple):
@@ -50,7 +50,7 @@ class Wiring:
     def __init__(self, brain: Brain, blueprint: Blueprint, seed: int) -> None:
         self.brain, self.blueprint, self._seed = brain, blueprint, seed
         self._chance = stream(seed, "senses")
-        self.blocks = {name: brain.synapses(p) for name, p in brain.circuit.projections.items()}
+        self.connections = {name: brain.synapses(p) for name, p in brain.circuit.projections.items()}
         self.bundles = {name: self._bundle(members) for name, members in blueprint.members.items()}
         self.releasing = {n: m for n, m in brain.circuit.modulators.items() if m.source in blueprint.cells}
         for name, modulator in self.releasing.items():
@@ -78,14 +78,17 @@ class Wiring:
         sizes = []
         for name in members:
             projection = self.brain.circuit.projections[name]
-            for (source, target), block in self.blocks[name].items():
-                pre.append(block.sources.ravel() + self.span(projection.source, source)[1].start)
+            for (source, target), pair in self.connections[name].items():
+                origin = self.span(projection.source, None if projection.pattern == "scattered" else source)[
+                    1
+                ]
+                pre.append(pair.sources.ravel() + origin.start)
                 targets = self.span(projection.target, target)[1]
                 post.append(
-                    np.arange(targets.start, targets.stop, dtype=np.int32).repeat(block.sources.shape[1])
+                    np.arange(targets.start, targets.stop, dtype=np.int32).repeat(pair.sources.shape[1])
                 )
-                weights.append(block.weights.ravel())
-            sizes.append(sum(block.sources.size for block in self.blocks[name].values()))
+                weights.append(pair.weights.ravel())
+            sizes.append(sum(pair.sources.size for pair in self.connections[name].values()))
         sources = np.concatenate(pre)
         order = sources.astype(np.min_scalar_type(sources.max(initial=0))).argsort(kind="stable")  # by radix
         place = np.empty(len(order), np.int32)
@@ -124,19 +127,19 @@ class Wiring:
     def event_driven(self, bundle: str) -> bool:
         return bundle in self.blueprint.integrals
 
-    def as_blocks(self, bundle: str, weights: np.ndarray) -> ByChannels:
+    def by_channels(self, bundle: str, weights: np.ndarray) -> ByChannels:
         """A plastic bundle's weights, by pair of channels."""
         name = self.plastic[bundle].name
-        flat, blocks, start = weights[self.bundles[bundle].places[name]], {}, 0
-        for pair, (sources, _) in self.blocks[name].items():
-            blocks[pair] = Connections(sources, flat[start : start + sources.size].reshape(sources.shape))
+        flat, by_pair, start = weights[self.bundles[bundle].places[name]], {}, 0
+        for pair, (sources, _) in self.connections[name].items():
+            by_pair[pair] = Connections(sources, flat[start : start + sources.size].reshape(sources.shape))
             start += sources.size
-        return blocks
+        return by_pair
 
-    def block_means(self, bundle: str, weights: np.ndarray) -> np.ndarray:
-        """The mean of each of `as_blocks`."""
+    def channel_means(self, bundle: str, weights: np.ndarray) -> np.ndarray:
+        """A plastic bundle's mean weight for each pair of channels."""
         name = self.plastic[bundle].name
-        sizes = np.array([block.sources.size for block in self.blocks[name].values()])
+        sizes = np.array([pair.sources.size for pair in self.connections[name].values()])
         flat = weights.take(self.bundles[bundle].places[name])
         return np.add.reduceat(flat, sizes.cumsum() - sizes) / sizes
 
@@ -173,11 +176,15 @@ class Wiring:
 
     def _cell_settings(self, condition: Condition) -> Values:
         parts: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
+        treated = replace(self.brain, circuit=condition.circuit)
         for name, population in condition.circuit.populations.items():
             group, cells = self.blueprint.cells[name]
-            size = 1 if group in self.blueprint.shared else cells.stop - cells.start
             for key in population.model.parameters:
-                parts[group, key].append(np.full(size, population[key]))
+                if population.parameters[key].varies:
+                    parts[group, key].append(treated.cell_values(name, key))
+                else:
+                    size = 1 if (group, key) in self.blueprint.shared else cells.stop - cells.start
+                    parts[group, key].append(np.full(size, population.si(key)))
             parts[group, "light"].append(condition.light[name])
             parts[group, "silenced"].append(condition.dead[name] | condition.silent[name])
         return {key: np.concatenate(arrays) for key, arrays in parts.items()}
@@ -188,7 +195,7 @@ class Wiring:
             projection = condition.circuit.projections[name]
             group, cells = self.span(projection.target)
             values[group, receptors] = strength = np.zeros(self.blueprint.groups[group].size)
-            strength[cells] = projection["weight"] * condition.gain[name] * (1 - condition.cut[name])
+            strength[cells] = projection.si("weight") * condition.gain[name] * (1 - condition.cut[name])
         for bundle, members in self.blueprint.members.items():
             synapses = self.bundles[bundle]
             scale = np.empty(len(synapses.pre), bool if bundle in self.plastic else np.float32)
@@ -196,28 +203,32 @@ class Wiring:
                 projection, places = condition.circuit.projections[name], synapses.places[name]
                 gain = condition.gain[name] / self.brain.indegree(projection)
                 intact = condition.intact(name, len(places))
-                scale[places] = intact if projection.rule else intact * gain * projection["weight"]
+                scale[places] = intact if projection.rule else intact * gain * projection.si("weight")
             if bundle not in self.plastic:
                 values[bundle, "w"] = synapses.weights * scale
                 continue
             if (dead := condition.dead[projection.target]).any():  # a dead cell's synapses do not learn
                 scale &= ~dead[synapses.post - self.span(projection.target)[1].start]
             values[bundle, "intact"], values[bundle, "gain"] = scale, np.array([gain])
-            values |= {(bundle, key): np.array([projection[key]]) for key in plastic_parameters(projection)}
+            values |= {
+                (bundle, key): np.array([projection.si(key)]) for key in plastic_parameters(projection)
+            }
             if self.event_driven(bundle):
                 for key in factor_parameters(projection):
-                    values[TISSUE, f"{bundle}_{key}"] = np.array([projection[key]])
+                    values[TISSUE, f"{bundle}_{key}"] = np.array([projection.si(key)])
         return values
 
     def _tissue_settings(self, condition: Condition) -> Values:
         values = {(TISSUE, "learning"): np.array([float(condition.learning)])}
         for name, modulator in condition.circuit.modulators.items():
-            values |= {(TISSUE, f"{name}_{key}"): np.array([modulator[key]]) for key in modulator.parameters}
+            values |= {
+                (TISSUE, f"{name}_{key}"): np.array([modulator.si(key)]) for key in modulator.parameters
+            }
             rest = condition.brain.rest.get(name, 0)
-            if not (rest and name in self.releasing) and modulator["clamp"] < 0:
+            if not (rest and name in self.releasing) and modulator["clamp"] is None:
                 values[TISSUE, f"{name}_clamp"] = np.ones(1)  # with no resting release to compare with
             if name in self.releasing:
                 cells = len(self.bundles[f"{name}_release"].pre)
-                quantum = 1 / (cells * rest * modulator["clearance"]) if rest else 0
+                quantum = 1 / (cells * rest * modulator.si("clearance")) if rest else 0
                 values[f"{name}_release", "w"] = np.full(cells, quantum)
         return values

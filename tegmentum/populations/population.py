@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from operator import not_
 from typing import Literal
 
-from pydantic import Field
-
+from tegmentum.populations.code import with_modulators
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, structural
-from tegmentum.schema import Description, Prose
+from tegmentum.schema import Prose, ReadOnly
 
 Channels = Literal["single", "valence", "action", "stimulus", "outcome"]
 Sensation = Literal["cue", "cue_off", "state", "state_off", "offer", "offer_off", "outcome", "end"]
@@ -17,7 +15,7 @@ UNNAMED_OUTCOMES = {"appetitive": "reward", "aversive": "punishment"}
 """What an outcome of each valence is called if its task gives it no name."""
 
 
-class CellModel(Description):
+class CellModel(ReadOnly):
     """A kind of neuron.
 
     Besides its `parameters`, the equations may use each modulator's level (``dopamine``) and tone
@@ -41,7 +39,7 @@ class CellModel(Description):
         return [changing or held for changing, held in found]
 
 
-class Sense(Description):
+class Sense(ReadOnly):
     """What a sensation does to a population's cells. Values are multiplied by the sensation's strength."""
 
     event: Sensation
@@ -49,8 +47,7 @@ class Sense(Description):
     add: dict[Identifier, float] = {}
     specific: bool = True
     """It reaches only the channel of the cue, state, action, valence or named outcome concerned."""
-    # Stored only if set, so that the fingerprints in earlier recordings still match.
-    random: bool = Field(False, exclude_if=not_)
+    random: bool = False
     """Values are also multiplied by one standard normal number, drawn anew at each sensation."""
 
 
@@ -73,10 +70,25 @@ def population(
     *,
     channels: Channels = "single",
     senses: tuple[Sense, ...] = (),
+    modulators: Mapping[str, str] | None = None,
     role: str = "",
     **values: Value,
 ) -> Population:
-    """A population with `values` in place of its model's defaults. ``cells`` counts cells per channel."""
+    """Describe a population, to add to a circuit.
+
+    Args:
+        name: What projections, lesions and recordings call it.
+        model: Its kind of cell, from ``tg.models`` or a `CellModel` of your own.
+        channels: ``single``, or a channel for each ``valence``, ``action``, ``stimulus`` or ``outcome``.
+        senses: What the events of a task do to its cells.
+        modulators: Modulators that it senses in place of its model's, as ``{"dopamine": "vta_dopamine"}``.
+        role: A few words on what it does, for ``describe``.
+        **values: ``cells``, the number in each channel, and any parameter of the model.
+
+    Example:
+        ``tg.population("rmtg", tg.models.INTEGRATOR, cells=30, rate=10)``
+    """
+    model = with_modulators(model, modulators or {}, name)
     sizes: Mapping[str, Parameter] = {"cells": structural(20, "count", "cells per channel", 1, 100_000)}
     if channels == "stimulus":
         share = structural(0.06, "1", "a state's cells, as a share of a cue's", 0.001, 1)
@@ -87,4 +99,4 @@ def population(
     bare = Population(
         name=name, model=model, channels=channels, senses=senses, role=role, parameters=parameters
     )
-    return bare._with(values, f"{name}.")
+    return bare.with_values(values, f"{name}.")

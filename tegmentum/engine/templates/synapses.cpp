@@ -14,8 +14,8 @@
         const int _cell = _cells[_spike], _end = {{rows}}[_cell + 1];
         for (int _k = {{rows}}[_cell]; _k < _end; _k++) {
             const int _idx = {{'_k' if forward else rows ~ '_synapse[_k]'}}, _vectorisation_idx = _idx;
-            {{vector_code|autoindent|replace(own ~ '[_idx]', '_cell')
-                |replace(other ~ '[_idx]', (other if forward else rows ~ '_partner') ~ '[_k]')}}
+            {% set code = rewrite(vector_code|autoindent, own ~ '\\[_idx\\]', '_cell', needed_if=own) %}
+            {{rewrite(code, other ~ '\\[_idx\\]', (other if forward else rows ~ '_partner') ~ '[_k]', needed_if=other)}}
         }
         {% if owner.name in restarts %}
         for (int _k = {{rows}}[_cell]; _k < _end; _k = (_k | {{block - 1}}) + 1)

@@ -15,7 +15,8 @@
         uint32_t _fired = 0;
         for (int _k = 0; _k < 32; _k++) {
             const int _idx = _first + _k, _vectorisation_idx = _idx;
-            {{vector_code|autoindent|replace('&&', '&')|replace('||', '|')|replace('char _cond', 'int _cond')}}
+            {% set code = rewrite(vector_code|autoindent, '([&|])\\1', '\\1') %}
+            {{rewrite(code, 'char _cond', 'int _cond')}}
             _fired |= BITS[_k] & -int(_cond);
         }
         if (_size - _first < 32) _fired &= BITS[_size - _first] - 1;
