@@ -19,7 +19,8 @@ measurement. A parameter marked † shapes the network, so a phase or a window c
 def table(parameters: Mapping[str, Parameter], prefix: str = "") -> str:
     rows = [("Name", "Value", "Meaning", "Source"), ("---",) * 4]
     for name, p in parameters.items():
-        rows.append((f"`{prefix}{name}`{' †' * p.structural}", p.shown, p.meaning, p.source))
+        mark = " †" if p.structural else ""
+        rows.append((f"`{prefix}{name}`{mark}", p.shown, p.meaning, p.source))
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tegmentum import analysis, plots
     from tegmentum.circuits.brain import Brain
     from tegmentum.circuits.circuit import Circuit
+    from tegmentum.circuits.critic import critic
     from tegmentum.circuits.describe import describe
     from tegmentum.circuits.diff import diff
     from tegmentum.circuits.doya2002 import doya2002
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from tegmentum.experiments.sweep import sweep
     from tegmentum.findings.scorecard import reproduce
     from tegmentum.populations import models
+    from tegmentum.populations.distributions import Normal, Uniform
     from tegmentum.populations.parameter import Parameter
     from tegmentum.populations.population import CellModel, Sense, population
     from tegmentum.recording.recording import Recording
@@ -49,6 +51,7 @@ __all__ = [
     "CellModel",
     "Circuit",
     "InputError",
+    "Normal",
     "Parameter",
     "RangeWarning",
     "Recording",
@@ -60,10 +63,12 @@ __all__ = [
     "Task",
     "TegmentumError",
     "ThreeFactor",
+    "Uniform",
     "analysis",
     "atlas",
     "brian_network",
     "compare",
+    "critic",
     "describe",
     "diff",
     "doya2002",
@@ -88,6 +93,7 @@ _HOMES = {
     "CellModel": "populations.population:CellModel",
     "Circuit": "circuits.circuit:Circuit",
     "InputError": "errors:InputError",
+    "Normal": "populations.distributions:Normal",
     "Parameter": "populations.parameter:Parameter",
     "RangeWarning": "errors:RangeWarning",
     "Recording": "recording.recording:Recording",
@@ -99,10 +105,12 @@ _HOMES = {
     "Task": "tasks.task:Task",
     "TegmentumError": "errors:TegmentumError",
     "ThreeFactor": "circuits.plasticity:ThreeFactor",
+    "Uniform": "populations.distributions:Uniform",
     "analysis": "analysis:",
     "atlas": "experiments.study:atlas",
     "brian_network": "engine.network:plain_network",
     "compare": "experiments.compare:compare",
+    "critic": "circuits.critic:critic",
     "describe": "circuits.describe:describe",
     "diff": "circuits.diff:diff",
     "doya2002": "circuits.doya2002:doya2002",

@@ -10,6 +10,7 @@ from scipy import stats
 
 import tegmentum as tg
 from tegmentum.circuits.condition import Condition
+from tegmentum.engine.codegen import RewriteError, rewrite
 from tegmentum.engine.simulation import Simulation
 from tegmentum.interventions import Treatment
 
@@ -97,6 +98,8 @@ THREE_FACTOR = {
         {},
     ),
     "relaxing": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="1", relaxation="0.05"), {}),
+    "weighted_tag": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="w", post_tag="0.2*(1 - w)"), {}),
+    "weighted_step": (tg.ThreeFactor(factor="(dopamine - 1)*w*(1.5 - w)", pre_tag="1"), {"lag": 20}),
     "bounded": (tg.ThreeFactor(factor="(dopamine - 1)*(2*position_post - 1)", pre_tag="1"), {"lowest": 0.3}),
 }
 
@@ -109,7 +112,11 @@ def small():
         tg.population("sleeper", SLEEPER, cells=70, senses=(tg.Sense(event="outcome", set={"fuel": 5}),)),
         tg.population("leaky", LEAKY, cells=5),
         tg.population("direct", LEAKY, cells=3, tau_refractory=12),
-        tg.population("adex", ADEX, cells=4),
+        tg.population(
+            "adex", ADEX, cells=4, injected=tg.Normal(mean=500, sd=60), C=tg.Uniform(low=200, high=300)
+        ),
+        tg.population("varied", LEAKY, cells=8, bias=tg.Uniform(low=1.2, high=2)),
+        tg.projection("varied:varied", -0.4, pattern="scattered", indegree=3),
         tg.population("stdp", PACER, cells=3, rate=17.3),
         tg.population("clocked", PACER, cells=3, rate=17.3),
         tg.modulator("dopamine", "pacer", clearance=100),
@@ -181,7 +188,7 @@ def plain():
     return Outcome(spikes, learned, network["tissue"].dopamine[0])
 
 
-@pytest.mark.parametrize("population", ["pacer", "sleeper", "leaky", "direct", "adex"])
+@pytest.mark.parametrize("population", ["pacer", "sleeper", "leaky", "direct", "adex", "varied"])
 def test_every_spike_is_brians(tuned, plain, population):
     assert len(plain.spikes[population]) > 50
     assert tuned.spikes[population] == plain.spikes[population]
@@ -199,6 +206,14 @@ def test_weights_follow_the_clock_driven_equations(tuned, plain, target):
     change = np.abs(expected - 0.5).max()
     assert change > 0.05
     np.testing.assert_allclose(tuned.weights[f"pacer:{target}"], expected, rtol=0, atol=1e-3 * change)
+
+
+def test_a_rewrite_of_generated_code_that_finds_nothing_fails():
+    assert rewrite("a && b", "&&", "&") == "a & b"
+    assert rewrite("b[k]", r"a\[i\]", "x", needed_if="a") == "b[k]"
+    for needed_if in ("", "a"):
+        with pytest.raises(RewriteError, match="Brian2"):
+            rewrite("a[k]", r"a\[i\]", "x", needed_if)
 
 
 def test_weights_stop_at_both_bounds(tuned):
@@ -251,7 +266,7 @@ def test_a_steady_tag_gives_the_weight_change_of_theory():
         np.testing.assert_allclose(weights(simulation)["pacer:pre_tag"][0], expected, rtol=2e-3)
 
 
-@pytest.mark.parametrize("target", ["pre_tag", "lagged", "stdp", "clocked"])
+@pytest.mark.parametrize("target", ["pre_tag", "lagged", "weighted_step", "stdp", "clocked"])
 def test_cut_synapses_neither_transmit_nor_learn_and_come_back_unchanged(target):
     name = f"pacer:{target}"
     with Simulation(small()) as simulation:

@@ -1,12 +1,14 @@
 """A run that version 0.1.0 stored, which every later version must open. Never write its archive again."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import tegmentum as tg
+from tegmentum.circuits.checkpoint import brain_from_json, has_fingerprint
 from tegmentum.cli import main
 
 SHAPES_AND_SUMS = {
@@ -43,8 +45,29 @@ def test_all_of_it_opens(stored):
 
 
 def test_it_can_be_run_again(stored):
-    again = tg.rerun(stored).recording
-    assert list(again.choices["action"]) == list(tg.load(stored).recording.choices["action"])
+    """Spikes, and so choices, depend on the compiler; the brain and the task that they start from do not."""
+    before, again = tg.load(stored), tg.rerun(stored)
+    was, now = (result.recording.provenance for result in (before, again))
+    assert (now["seed"], now["treatment"], now["record"]) == (was["seed"], was["treatment"], was["record"])
+    assert {found.change for found in tg.diff(before.brain, again.brain)} <= {"learned"}
+    assert again.recording.units.equals(before.recording.units)
+    assert list(again.recording.choices["offered"]) == list(before.recording.choices["offered"])
+    for name, by_pair in before.brain.learned.items():
+        for pair, connections in by_pair.items():
+            assert np.array_equal(again.brain.learned[name][pair].sources, connections.sources)
+
+
+def test_its_circuit_gets_the_roles_that_went_by_name(stored):
+    roles = tg.Roles(error="snc", value="patch", go="matrix_d1", no_go="matrix_d2")
+    assert tg.load(stored).brain.circuit.roles == roles
+
+
+def test_its_fingerprint_tells_its_first_brain_from_its_last(stored):
+    result = tg.load(stored)
+    described = {**result.recording.provenance["brain"], "circuit": result.recording.provenance["circuit"]}
+    first = brain_from_json(described)
+    assert has_fingerprint(first, described)
+    assert not has_fingerprint(replace(first, learned=result.brain.learned), described)
 
 
 def test_its_brain_can_be_continued(stored, tmp_path):

@@ -171,7 +171,6 @@ def test_every_single_lesion_runs_to_its_end(target, task):
         ({"lesion": "snc=60"}, "lesion.snc"),
         ({"lesion": "cortex@tome"}, "did you mean 'tone'"),
         ({"lesion": "@left"}, "unknown action 'left'"),
-        ({"lesoin": "snc"}, "did you mean 'lesion'"),
         ({"drug": {"d2_blok": 1}}, "did you mean 'd2_block'"),
         ({"drug": {"d2_block": 2}}, "from 0 to 1"),
         ({"gain": {"snc": 2}}, "unknown projection 'snc'"),

@@ -82,6 +82,16 @@ def test_a_file_gives_the_circuit_that_python_does(circuit_file):
         ("projection.'snc:lc' = { weight = 1, rule = 'hebb' }", "unknown rule 'hebb'"),
         ("projection.'gpe:lc' = { weight = 1, pattern = 'same' }", "cannot pair"),
         ("modulator.histamine.source = 'tuberomammillary'", "tuberomammillary"),
+        ("roles.error = 'snk'", "did you mean 'snc'"),
+        ("roles.eror = 'snc'", "did you mean 'error'"),
+        ("roles.value = 'gpe'", "needs channels"),
+        ("roles.negative_error = 'snc'", "two roles"),
+        ("population.x = { model = 'leaky', tau = { low = 9, high = 3 } }", "x.tau: low must not"),
+        ("population.x = { model = 'leaky', tau = { low = 0, high = 3 } }", "x.tau must be from"),
+        ("population.x = { model = 'leaky', cells = { low = 1, high = 3 } }", "x.cells takes one number"),
+        ("population.x = { model = 'leaky', modulators.dopamine = 'serotonin' }", "does not read"),
+        ("projection.'snc:lc' = { weight = 1, delay = [1, 5] }", "delay takes one number"),
+        ("projection.'lc:lc' = { weight = 1, pattern = 'scattered', rule = 'matrix' }", "cannot be plastic"),
         ("motor = 'snc'", "needs channels"),
         ("lesion = 'habenla'", "did you mean 'habenula'"),
     ],
@@ -89,6 +99,21 @@ def test_a_file_gives_the_circuit_that_python_does(circuit_file):
 def test_a_mistake_in_a_circuit_file_is_named(circuit_file, text, message):
     with pytest.raises(tg.InputError, match=rf"mine\.toml: .*{message}"):
         tg.preset(circuit_file(text))
+
+
+def test_a_file_moves_and_clears_roles(circuit_file):
+    text = "remove = 'matrix_d2'\npopulation.patch.model = 'leaky'\nroles = { error = 'lc', value = '' }"
+    removed = [name for name, p in tg.doya2002().projections.items() if "patch" in (p.source, p.target)]
+    brain = tg.preset(circuit_file(text.replace("'matrix_d2'", str(["matrix_d2", *removed]))))
+    roles = brain.circuit.roles
+    assert (roles.error, roles.value, roles.go, roles.no_go) == ("lc", None, "matrix_d1", None)
+    assert "roles.error: changed from snc to lc" in tg.describe(brain)
+
+
+def test_a_trained_brain_with_new_channels_can_still_be_set():
+    assert (
+        trained().with_channels(["bell"], actions=["press"]).set({"snc.rate": 6}).learned == trained().learned
+    )
 
 
 def test_a_cell_model_a_rule_and_a_modulator_of_ones_own(circuit_file):

@@ -155,8 +155,6 @@ class Brain:
             raise InputError(f"this brain needs more synapses than the limit of {MOST_SYNAPSES:,}")
         return new
 
-    knowing = with_channels
-
     @cached_property
     def channels(self) -> dict[str, dict[str, int]]:
         """The number of cells in each channel of each population. A lone channel is named ""."""

@@ -5,10 +5,10 @@ import json
 import re
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 from zipfile import BadZipFile
 
 import numpy as np
@@ -26,7 +26,8 @@ FORMAT_VERSION = 2
 @cache
 def _json_fields() -> dict[str, TypeAdapter]:
     """A converter for each field of a brain, but for its weights and the file that it came from."""
-    return {f.name: TypeAdapter(f.type) for f in fields(Brain) if f.name not in ("learned", "origin")}
+    types = get_type_hints(Brain)
+    return {name: TypeAdapter(types[name]) for name in types if name not in ("learned", "origin")}
 
 
 def brain_to_json(brain: Brain) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A second copy of some parts of a circuit, under other names."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import Modulator
@@ -25,7 +26,7 @@ def renamed(parts: Iterable[Component], names: Mapping[str, str]) -> tuple[Compo
 
     copies: list[Component] = []
     for part in parts:
-        fields = {
+        fields: dict[str, Any] = {
             key: names.get(value, value) for key, value in part if key in ("name", "source", "target", "via")
         }
         if isinstance(part, Projection):

@@ -45,7 +45,8 @@ class Projection(Part):
         return f"{self.source}:{self.target}"
 
     def __repr__(self) -> str:
-        return f"<Projection {self.name}: weight {self.parameters['weight'].shown}{', plastic' if self.rule else ''}>"
+        plastic = ", plastic" if self.rule else ""
+        return f"<Projection {self.name}: weight {self.parameters['weight'].shown}{plastic}>"
 
 
 def projection(

@@ -35,7 +35,7 @@ def modulator_variables(holder: Description, modulator: str) -> set[str]:
 
 def with_modulators(holder: Code, modulators: Mapping[str, str], where: str) -> Code:
     """A cell model or a rule that reads other modulators, as in ``{"dopamine": "vta_dopamine"}``."""
-    names = {}
+    names: dict[str, str] = {}
     for old, new in modulators.items():
         if not (read := modulator_variables(holder, old)):
             raise InputError(f"{where} does not read {old!r}, so {new!r} cannot take its place")
