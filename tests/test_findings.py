@@ -29,6 +29,16 @@ WIDE_MARGINS = [
     "action.bad_start",
 ]
 """Quick targets that are met by so much that any one seed should meet them."""
+NEED_MORE_TRIALS = {
+    "tobler2005",
+    "bari2019",
+    "jeong2022",
+    "takahashi2016",
+    "schweighofer2008_specificity",
+    "action.passive",
+    "metalearning.nuclei",
+}
+"""Findings none of whose measures need be defined after a few trials."""
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::scipy.optimize.OptimizeWarning")
@@ -41,7 +51,8 @@ def test_a_brief_run_gives_its_measures_and_draws(name):
     if isinstance(evidence := measured.outcomes[SEED], Exception):
         raise evidence
     assert measured.logbook.seconds > 0
-    assert results(finding, measured.outcomes)["checks"]
+    means = [check["mean"] for check in results(finding, measured.outcomes)["checks"]]
+    assert means and (name in NEED_MORE_TRIALS or any(mean is not None for mean in means))
     assert evidence.control or not finding.number, "a published finding needs a control"
     if evidence.control:
         assert [check.name for check in evidence.control] == [check.name for check in evidence.checks]

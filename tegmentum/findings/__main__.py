@@ -46,8 +46,9 @@ def rewrite(names: list[str], skip: list[str], seeds: int | None, jobs: int | No
     measured = measure(wanted, Lab(data=tables, store=Store.at(STORE, tables)), jobs)
     manual.update(DOCS, measured)
     for name, own in measured.items():
+        simulated = f"{own.logbook.seconds:,.0f} s simulated"
         found = results(findings[name], own.outcomes)
-        print(f"{name:<30}{found['verdict']:<6}{len(own.outcomes):>3} seeds{own.logbook.seconds:>10,.0f} s")
+        print(f"{name:<30}{found['verdict']:<6}{len(own.outcomes):>3} seeds{simulated:>22}")
         for problem in [check["name"] for check in found["checks"] if not check["met"]]:
             print(f"    missed: {problem}")
         for seed, error in found["errors"].items():

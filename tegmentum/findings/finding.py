@@ -70,7 +70,12 @@ class Evidence:
 
     @property
     def passed(self) -> bool:
-        """Whether this seed passes. Checks on the mean are judged over all seeds, by `Finding.passes`."""
+        """Whether every check holds on this seed, and any control fails."""
+        return self.passed_per_seed_checks and all(check.holds for check in self.checks)
+
+    @property
+    def passed_per_seed_checks(self) -> bool:
+        """The same without the checks on the mean, which `Finding.passes` judges over all seeds."""
         own_checks_hold = all(check.holds for check in self.checks if not check.on_mean)
         return own_checks_hold and (self.control_fails or not self.control)
 
@@ -105,7 +110,7 @@ class Finding:
         A seed whose experiment raised an error does not pass.
         """
         evidence = [each for each in outcomes if isinstance(each, Evidence)]
-        share_passed = sum(each.passed for each in evidence) / len(outcomes)
+        share_passed = sum(each.passed_per_seed_checks for each in evidence) / len(outcomes)
         checks = zip(*(each.checks for each in evidence), strict=True)
         return share_passed >= self.enough and all(self.meets(over_seeds) for over_seeds in checks)
 

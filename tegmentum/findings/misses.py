@@ -1,5 +1,7 @@
-"""What the default circuit is known to miss. The manual gives these causes, and `pytest -m seeds` expects
-exactly these failures."""
+"""What the default circuit is known to miss: `pytest -m seeds` expects exactly these failures.
+
+The validation's page gives a target's cause. The gallery gives a published finding's own `note`.
+"""
 
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ class Miss(NamedTuple):
 
 KNOWN_MISSES = {
     "bayer2005": Miss("Past rewards have the right sign, but weigh too little."),
-    "frank2004": Miss("Dopamine's level does not set how much D1 and D2 cells learn."),
+    "frank2004": Miss("A change of dopamine acts mainly as a standing reward or punishment."),
     "jeong2022": Miss("A TD learner that keeps time must dip at the old time."),
     "takahashi2016": Miss("The patch makes all of the circuit's predictions."),
     "tervo2014": Miss("The theory gives noradrenaline the opposite sign."),

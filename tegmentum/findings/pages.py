@@ -38,7 +38,7 @@ def write_gallery(folder: str | Path, docs: str | Path) -> Path:
     for figure in figures:
         add_to_gallery(figure, Path(docs))
     images = [figure.stem for figure in figures]
-    return write(Path(docs, "gallery.md"), render("gallery.md", **card, images=images, misses={}))
+    return write(Path(docs, "gallery.md"), render("gallery.md", **card, images=images))
 
 
 def read_card(folder: Path) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def _everything() -> dict[str, "Finding"]:
     return found
 
 
-def _selected(words: list[str | int], everything: dict[str, "Finding"]) -> set[str]:
+def _selected(words: Iterable[str | int], everything: dict[str, "Finding"]) -> set[str]:
     def answers_to(name: str) -> tuple[str, ...]:
         number = everything[name].number
         return (name, ALL, PUBLISHED, str(number)) if number else (name, ALL, name.partition(".")[0])

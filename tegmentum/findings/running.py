@@ -1,5 +1,6 @@
 """Run findings over seeds, in parallel, and keep each seed's evidence in the lab's store as it comes."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
@@ -8,6 +9,7 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
+from tegmentum.errors import RangeWarning
 from tegmentum.experiments.pool import completed
 from tegmentum.findings.finding import Check, Evidence
 from tegmentum.findings.lab import Lab, Logbook
@@ -57,7 +59,9 @@ def measure(seeds: Mapping[str, Sequence[int]], lab: Lab, jobs: int | None = Non
 def _run(job: tuple[str, Lab]) -> dict[str, Any]:
     name, lab = job
     experiment = catalogue([name])[name].experiment
-    return lab.remember([name], lambda: _to_json(experiment(lab), lab.logbook))
+    # Many experiments take the circuit out of its working range on purpose.
+    with warnings.catch_warnings(action="ignore", category=RangeWarning):
+        return lab.remember([name], lambda: _to_json(experiment(lab), lab.logbook))
 
 
 def _to_json(evidence: Evidence, logbook: Logbook) -> dict[str, Any]:

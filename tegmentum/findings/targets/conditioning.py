@@ -108,7 +108,7 @@ def rest(lab: Lab) -> Evidence:
 
     def resting(**treatment: Any) -> float:
         rec = lab.run(lab.animal(), task, **treatment).recording
-        return rate(rec, rec.roles.error, event_times(rec, "start"), (-2, 2)).mean()
+        return rate(rec, rec.population_for("error"), event_times(rec, "start"), (-2, 2)).mean()
 
     normal = resting()
 
@@ -146,7 +146,8 @@ def long_training(lab: Lab) -> Evidence:
 def half_step(lab: Lab) -> Evidence:
     """The results do not depend on the time step."""
     brain = lab.animal()
-    result = lab.run(brain.set({"dt": brain.circuit.all_parameters["dt"].value / 2}), "conditioning")
+    milliseconds = 1000 * brain.circuit.all_parameters["dt"].si
+    result = lab.run(brain.set({"dt": milliseconds / 2}), "conditioning")
     return Evidence(_classic(result, "at half the time step"))
 
 

@@ -107,16 +107,16 @@ def protocols(lab: Lab) -> Evidence:
 def worlds(lab: Lab) -> Evidence:
     """V is the policy's true value in random worlds of 5 to 30 states, with values from -2 to 2.
 
-    30 episodes for each state. The last third give V and the policy, in the states visited 30 times in all.
-    V is read during a step whose reward comes at its end, so the true value is discounted for that wait.
+    100 episodes for each state. With far fewer, the luck of the transitions would alone exceed the bound.
+    All but the first fifth give V and the policy, in the states visited 30 times. V is read during a step
+    whose reward comes at its end, so the true value is discounted for that wait.
     """
-    task = tasks.from_dict(generated.world(lab.seed).to_dict() | {"iti": 1})
+    world = generated.world(lab.seed)
+    task = tasks.from_dict(world.to_dict() | {"iti": 0.5, "episodes": 100 * len(world.states)})
     rec = lab.run(lab.animal(), task).recording
-    since = _late(starts(rec, "training"))[0]
-    visits = analysis.visits(rec)
-    states = visits.groupby("state").size()
-    found = visits[visits["time"] >= since].groupby("state")["value"].mean()
-    found = found[states[found.index] >= (1 if lab.brief else 30)]
+    since = rec.trials["start_time"][len(rec.trials) // 5]
+    visits = analysis.visits(rec).query("time >= @since").groupby("state")["value"]
+    found = visits.mean()[visits.size() >= (1 if lab.brief else 30)]
     choices = rec.choices[(rec.choices["time"] >= since) & (rec.choices["action"] != "")]
     policy = pd.crosstab(choices["state"], choices["action"]) if len(choices) else None
     horizon = _horizon(rec, since)
