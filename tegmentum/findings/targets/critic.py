@@ -51,7 +51,7 @@ def _pooled_error(name: str, error: float, most: float) -> list[Check]:
     """A bound on the RMSE over all seeds' tasks together. The mean of their RMSEs would be too kind."""
     return [
         Check(f"{name}: RMSE", error),
-        Check(f"Its square, in units of {most:g}²", (error / most) ** 2, at_most=1, on_mean=True),
+        Check(f"{name}: (RMSE / {most:g})²", (error / most) ** 2, at_most=1, on_mean=True),
     ]
 
 
@@ -90,7 +90,9 @@ def protocols(lab: Lab) -> Evidence:
     above_floor = means[means["exact"] > -analysis.resting_rate(rec) * rewards_per_hz]
     checks = [
         *_pooled_error("The error against the exact one", rmse(means["found"], means["exact"]), 0.1),
-        Check("Their correlation", correlation(means["found"], means["exact"]), at_least=0.95, on_mean=True),
+        Check(
+            "r with the exact error", correlation(means["found"], means["exact"]), at_least=0.95, on_mean=True
+        ),
         Check(
             "SNc alone: errors of 0.2 or more with the wrong sign",
             (clear["snc"] * clear["exact"] <= 0).sum(),
