@@ -12,6 +12,7 @@ import tegmentum as tg
 from tegmentum.engine.calibration import gains
 from tegmentum.experiments.options import Options
 from tegmentum.experiments.recorder import chosen_cells
+from tegmentum.populations.distributions import Uniform
 
 
 def test_a_brain_that_moved_to_another_task_can_be_run_again(tmp_path):
@@ -68,3 +69,5 @@ def test_numpy_scalars_and_brian_quantities_are_plain_numbers(tmp_path):
         tg.run(tg.doya2002(), pavlov(), set={"snc.rate": 6 * ms})
     with pytest.raises(tg.InputError, match=r"task\.iti"):
         tg.run(tg.doya2002(), pavlov(), set={"task.iti": 6 * Hz})
+    with pytest.raises(tg.InputError, match=r"give a distribution to Circuit\.set"):
+        tg.run(tg.doya2002(), pavlov(), set={"snc.rate": Uniform(low=4, high=6)})

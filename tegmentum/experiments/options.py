@@ -9,6 +9,7 @@ from tegmentum.circuits.circuit import Circuit
 from tegmentum.errors import InputError
 from tegmentum.files import parse, plain
 from tegmentum.interventions import Treatment, Window
+from tegmentum.populations.distributions import Distribution
 
 Targets = str | Sequence[str] | Mapping[str, float]
 """``"snc=0.6"``, ``["stn", "gpe"]`` or ``{"snc": 0.6}``. A name alone means all of it."""
@@ -38,7 +39,9 @@ def parse_options(options: Mapping[str, Any], circuit: Circuit) -> Options:
 
 
 def without_unit(name: str, value: Any, circuit: Circuit) -> Any:
-    """A Brian quantity as a number in the unit that `name` takes. Any other value stays as it is."""
+    """A Brian quantity as a number in the unit that `name` takes. A plain number stays as it is."""
+    if isinstance(value, Distribution):
+        raise InputError(f"{name} takes one number here; give a distribution to Circuit.set")
     if not hasattr(value, "dim"):
         return value
     kind = name.partition(".")[0]
