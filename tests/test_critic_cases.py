@@ -10,8 +10,6 @@ from tegmentum import analysis
 from tegmentum.findings.lab import probe, training, trial
 from tegmentum.findings.measures import chose, mean_response, ripple, starts, values_after
 
-pytestmark = pytest.mark.xfail(reason="the critic gets this wrong", raises=AssertionError, strict=True)
-
 HORIZON = 4
 NEAR = 0.1
 

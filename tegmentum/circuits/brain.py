@@ -146,6 +146,10 @@ class Brain:
         )
         if both := sorted(set(new.cues) & set(new.states)):
             raise InputError(f"{both[0]!r} names both a cue and a state of this brain; rename one")
+        stimuli = (p for p in self.circuit.populations.values() if p.channels == "stimulus")
+        taken = {population.outcome_channel(name) for population in stimuli for name in new.outcomes}
+        for name in taken & {*new.cues, *new.states}:
+            raise InputError(f"{name!r} names an outcome's cells; rename that cue or state")
         cells = sum(sum(sizes.values()) for sizes in new.channels.values())
         if cells > MOST_CELLS:
             raise InputError(f"this brain needs {cells:,} cells; the limit is {MOST_CELLS:,}")
@@ -163,7 +167,10 @@ class Brain:
             cells = self.cells(name)
             if population.channels == "stimulus":
                 per_state = max(1, round(cells * population["state_share"]))
-                sizes = dict.fromkeys(self.cues, cells) | dict.fromkeys(self.states, per_state)
+                outcomes = filter(None, map(population.outcome_channel, self.outcomes))
+                sizes = dict.fromkeys((*self.cues, *outcomes), cells)
+                if population["state_share"]:
+                    sizes |= dict.fromkeys(self.states, per_state)
                 channels[name] = sizes or {"": per_state}
             else:
                 names = {"single": (), "valence": VALENCES, "action": self.actions, "outcome": self.outcomes}
@@ -209,7 +216,7 @@ class Brain:
             inputs = max(1, round(density * size))
             for b in [a] if projection.pattern == "same" else targets:
                 sign = polarity(source.channels, a) * polarity(target.channels, b)
-                if factor := PATTERNS[projection.pattern](a == b, sign, len(sources)):
+                if b in targets and (factor := PATTERNS[projection.pattern](a == b, sign, len(sources))):
                     yield (a, b), factor, (targets[b], inputs)
 
     def synapses(self, projection: Projection) -> ByChannels:
@@ -223,10 +230,14 @@ class Brain:
                 by_pair[pair] = learned[pair]
                 continue
             # One input from each stretch of the source, dealt evenly, so that no source counts for more.
-            deal = self.stream(projection.name, *pair).random((rows, inputs)).argsort(axis=0)
+            rng = self.stream(projection.name, *pair)
+            deal = rng.random((rows, inputs)).argsort(axis=0)
             place = (np.arange(inputs) + (deal + 0.5) / rows) / inputs
             sources = (place * self.channels[projection.source][pair[0]]).astype(np.int32)
-            by_pair[pair] = Connections(sources, np.full(sources.shape, factor * initial, np.float32))
+            weights = np.full(sources.shape, factor * initial, np.float32)
+            if projection.pattern == "random":
+                weights *= rng.uniform(-1, 1, sources.shape)
+            by_pair[pair] = Connections(sources, weights)
         return by_pair
 
     def _scattered(self, projection: Projection) -> ByChannels:

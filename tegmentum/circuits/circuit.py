@@ -126,6 +126,10 @@ class Circuit(Part):
         for modulator in fields["modulators"].values():
             if modulator.source not in nuclei:
                 raise unknown(f"nucleus of {modulator.name}", modulator.source, fields["populations"])
+        watched = {*fields["populations"], None, *(m.adapts_when_silent for m in self.modulators.values())}
+        for modulator in fields["modulators"].values():
+            if modulator.adapts_when_silent not in watched:
+                raise unknown("population", str(modulator.adapts_when_silent), fields["populations"])
         return self.model_copy(update=fields).checked()
 
     def checked(self) -> Self:
@@ -160,7 +164,8 @@ class Circuit(Part):
                     f"{name} takes one number; only a cell model's parameters can differ by cell"
                 )
         for population in self.populations.values():
-            for variable in (v for sense in population.senses for v in (*sense.set, *sense.add)):
+            sensed = (v for sense in population.senses for v in (*sense.set, *sense.add))
+            for variable in (*sensed, *population.model.clocks):
                 if variable not in population.model.variables:
                     raise unknown(f"variable of {population.name}", variable, population.model.variables)
         return self

@@ -27,7 +27,9 @@ def renamed(parts: Iterable[Component], names: Mapping[str, str]) -> tuple[Compo
     copies: list[Component] = []
     for part in parts:
         fields: dict[str, Any] = {
-            key: names.get(value, value) for key, value in part if key in ("name", "source", "target", "via")
+            key: names.get(value, value)
+            for key, value in part
+            if key in ("name", "source", "target", "via", "adapts_when_silent")
         }
         if isinstance(part, Projection):
             if part.source in names or part.target in names:

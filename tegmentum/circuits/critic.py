@@ -5,27 +5,30 @@ from tegmentum.circuits.copies import renamed
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.plasticity import CORTICOSTRIATAL
 from tegmentum.circuits.projection import Projection, projection
-from tegmentum.populations.models import DOPAMINERGIC, INTEGRATOR, SENSORY, SPINY
+from tegmentum.populations.models import DOPAMINERGIC, INTEGRATOR, MIRROR, STRIOSOMAL
 from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import BALANCE, DOPAMINE_RATE, RESTING
 
+
+def _learns_value(source: str, cells: int) -> Projection:
+    """A weight is per spike of a whole channel, so it is in proportion to the channel's `cells`."""
+    return projection(
+        f"{source}:patch",
+        0,
+        role="learns V; the weight is net of feed-forward inhibition",
+        indegree=round(0.3 * cells),
+        rule=CORTICOSTRIATAL,
+        learning_rate=round(0.0017 * cells, 3),
+        eligibility=700,
+        lag=110,  # the time that an error takes to come back, so that no stimulus is credited with its own
+        forgetting=0.00003,
+        lowest=-cells / 8,
+        highest=cells / 8,
+        calcium_threshold=-0.75,
+    )
+
+
 CRITIC: tuple[Component, ...] = (
-    population(
-        "cortex",
-        SENSORY,
-        role="the state: time cells for each cue, and a few cells for each state",
-        channels="stimulus",
-        cells=500,
-        senses=(
-            Sense(event="cue", set={"cued": 1, "pace": 1, "elapsed": 0}),
-            Sense(event="cue", set={"haste": 1}, random=True),
-            Sense(event="cue_off", set={"cued": 0}),
-            Sense(event="state", set={"present": 1}),
-            Sense(event="state_off", set={"present": 0}),
-            Sense(event="outcome", set={"pace": 0}, specific=False),
-            Sense(event="end", set={"pace": 0, "cued": 0, "present": 0}),
-        ),
-    ),
     population(
         "amygdala",
         INTEGRATOR,
@@ -36,18 +39,17 @@ CRITIC: tuple[Component, ...] = (
         spread=0.4,
         responsiveness=5,
         tau_sense=20,
-        tau_fast=30,
+        tau_fast=20,
         noise=0.15,
         senses=(Sense(event="outcome", add={"sensed": 1}),),
     ),
     population(
         "patch",
-        SPINY,
+        STRIOSOMAL,
         role="the value V: the appetitive channel's rate minus the aversive one's",
         channels="valence",
-        cells=80,
-        bias=(0.45, RESTING),
-        noise=0.2,
+        cells=60,
+        rate=(0.5, RESTING),
         influx=2,
     ),
     population(
@@ -56,11 +58,12 @@ CRITIC: tuple[Component, ...] = (
         role="dV/dt: it adapts to the patch's inhibition",
         channels="valence",
         cells=40,
-        rate=45,
+        rate=60,
         spread=0.2,
-        adaptation=30,
-        noise=0.15,
+        adaptation=50,
+        noise=0.1,
         tau_wobble=20,
+        tau_fast=5,
     ),
     population(
         "habenula",
@@ -71,6 +74,7 @@ CRITIC: tuple[Component, ...] = (
         spread=0.3,
         noise=0.2,
         tau_wobble=30,
+        tau_fast=5,
     ),
     population(
         "snc",
@@ -79,39 +83,32 @@ CRITIC: tuple[Component, ...] = (
         cells=100,
         rate=(5.5, DOPAMINE_RATE),
         spread=0.35,
-        bias=(4.5, BALANCE),
-        noise=0.45,
+        bias=(3, BALANCE),
         tau_fast=20,
         tau_slow=80,
-        # A stimulus that is tagged during the pause from its own onset would lose value without end.
-        senses=(
-            Sense(event="cue", set={"engaged": 1}),
-            Sense(event="state", set={"engaged": 1}),
-            Sense(event="state_off", set={"jolt": 1}),
-            Sense(event="end", set={"engaged": 0, "since": 0}),
-        ),
     ),
-    projection(
-        "cortex:patch",
-        7.5,
-        role="learns V",
-        indegree=150,
-        rule=CORTICOSTRIATAL,
-        learning_rate=0.46,
-        eligibility=700,
-        lag=300,
-        forgetting=0.0001,
-        highest=50,
-        calcium_threshold=-0.5,
+    population(
+        "snl",
+        MIRROR,
+        role="dopamine cells that bad news excites: what SNc cannot signal at once",
+        cells=50,
+        rate=(5.5, DOPAMINE_RATE),
+        spread=0.35,
+        noise=0.2,
+        tau_fast=20,
     ),
-    projection("patch:pallidum", -2.4, pattern="same", indegree=20),
-    # A reward of 1, or a rise of 1 in V, is worth 3 spikes of each SNc cell: 70% direct, 30% by the habenula.
-    projection("pallidum:snc", -1.05, pattern="opponent", role="dV/dt"),
-    projection("pallidum:habenula", 2, pattern="opponent", role="-dV/dt"),
-    projection("amygdala:snc", 0.42, pattern="opponent", indegree=15, role="r"),
-    projection("amygdala:habenula", -0.8, pattern="opponent", indegree=15, role="-r"),
+    _learns_value("cortex", cells=700),
+    _learns_value("association", cells=1200),
+    projection("patch:pallidum", -4, pattern="same", indegree=20),
+    # A reward of 1, or a rise of 1 in V, is worth 3 spikes of each SNc cell: 90% direct, 10% by the habenula.
+    projection("pallidum:snc", -1.35, pattern="opponent", role="dV/dt"),
+    projection("pallidum:habenula", 1, pattern="opponent", role="-dV/dt"),
+    projection("pallidum:snl", 1.5, pattern="opponent", role="-dV/dt"),
+    projection("amygdala:snc", 0.54, pattern="opponent", indegree=15, role="r"),
+    projection("amygdala:habenula", -0.4, pattern="opponent", indegree=15, role="-r"),
+    projection("amygdala:snl", -0.6, pattern="opponent", indegree=15, role="-r"),
     projection(
-        "habenula:snc", -0.225, indegree=20, role="stands for the path through the rostromedial tegmentum"
+        "habenula:snc", -0.15, indegree=20, role="stands for the path through the rostromedial tegmentum"
     ),
     projection(
         "patch:snc",
@@ -121,10 +118,24 @@ CRITIC: tuple[Component, ...] = (
         indegree=20,
         role="-V/tau; serotonin weakens it, which lengthens the horizon: interaction (a)",
     ),
-    modulator("dopamine", "snc", role="gates plasticity", receptors=("d1", "d2"), clearance=80),
+    modulator(
+        "dopamine",
+        "snc",
+        role="gates plasticity",
+        receptors=("d1", "d2"),
+        adapts_when_silent="cortex",
+        clearance=30,
+    ),
+    modulator(
+        "aversive_dopamine",
+        "snl",
+        role="gates plasticity the opposite way",
+        adapts_when_silent="cortex",
+        clearance=30,
+    ),
 )
 
-_SHARED = ("cortex", "amygdala")
+_SHARED = ("amygdala",)
 
 
 def critic(prefix: str, **names: str) -> tuple[Component, ...]:

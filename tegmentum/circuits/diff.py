@@ -74,7 +74,7 @@ def diff(before: Circuit | Brain, after: Circuit | Brain) -> list[Difference]:
 def _effect(projection: Projection) -> str:
     if projection.via:
         return "modulatory"
-    if projection.pattern in ("opponent", "contrast", "rivalry"):
+    if projection.pattern in ("opponent", "contrast", "rivalry", "random"):
         return "opponent"
     return "inhibitory" if projection["weight"] < 0 else "excitatory"
 

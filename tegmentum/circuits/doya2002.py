@@ -4,6 +4,7 @@ from functools import cache
 
 from tegmentum.circuits.actor import ACTOR
 from tegmentum.circuits.circuit import Circuit
+from tegmentum.circuits.cortex import CORTEX
 from tegmentum.circuits.critic import CRITIC
 from tegmentum.circuits.metalearning import METALEARNING
 
@@ -18,5 +19,7 @@ def doya2002() -> Circuit:
     Example:
         ``tg.run(tg.doya2002(), tg.task("conditioning"))``
     """
-    circuit = Circuit(name="doya2002", motor="thalamus").add(*CRITIC, *ACTOR, *METALEARNING)
-    return circuit.with_roles(error="snc", value="patch", go="matrix_d1", no_go="matrix_d2")
+    circuit = Circuit(name="doya2002", motor="thalamus").add(*CORTEX, *CRITIC, *ACTOR, *METALEARNING)
+    return circuit.with_roles(
+        error="snc", negative_error="snl", value="patch", go="matrix_d1", no_go="matrix_d2"
+    )

@@ -57,8 +57,8 @@ METALEARNING: tuple[Component, ...] = (
         clearance=200,
         tau_tone=20_000,
     ),
-    population("burst", LEAKY, role="detects dopamine bursts", cells=10, bias=-0.1, tau_slow=80),
-    population("pause", LEAKY, role="detects dopamine pauses", cells=10, bias=1.42, tau_slow=80),
+    population("burst", LEAKY, role="detects dopamine bursts", cells=10, bias=-0.15, tau_slow=120),
+    population("pause", LEAKY, role="detects dopamine pauses", cells=10, bias=1.42, tau_slow=120),
     projection("snc:burst", 6, onto="slow", indegree=100),
     projection("snc:pause", -8, onto="slow", indegree=100),
     # A long refractory period caps these two detectors, so that no storm of errors can silence a nucleus.

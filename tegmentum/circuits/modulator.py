@@ -18,6 +18,20 @@ X_mixed = X_immediacy*X_free + (1 - X_immediacy)*X_slow : 1
 X_tone = int(X_clamp < 0)*X_mixed + int(X_clamp >= 0)*X_clamp : 1 (constant over dt)
 """
 
+# The set point is the level at which synapses learn nothing. It creeps toward the level, but only after a
+# second in which a population was silent: what happens in a task must not pass for a change of baseline.
+# The longer the two have agreed, the longer the time that it averages over, up to a minute.
+_ADAPTING = """
+dX_activity/dt = -X_activity/(120*ms) : 1
+X_quiet = int(X_activity < 0.01) : 1
+dX_recent/dt = (X - X_recent)/(200*ms) : 1
+dX_agreed/dt = X_quiet*(int(X_agreed < 120*second) - int((X_recent - X_set_point)**2 > 0.03)*X_agreed/(300*ms)) : second
+dX_set_point/dt = X_quiet*clip(2*(X_recent - X_set_point)/(1*second + X_agreed), -X_creep, X_creep) : 1
+"""
+_FIXED = """
+X_set_point : 1
+"""
+
 _PARAMETERS = {
     "clearance": time_constant(500, "time constant of reuptake"),
     "tau_tone": time_constant(10_000, "time constant of the receptors' slow response, the tone"),
@@ -29,6 +43,9 @@ _PARAMETERS = {
     "phasic": positive(1, "1", "gain on the level's departures from rest", 100),
     "compensation": positive(0, "Hz", "how fast receptors adapt to bring a changed level back to 1", 10),
 }
+_CREEP = {
+    "creep": positive(0.05, "Hz", "the most that the set point moves in a second", 10),
+}
 
 
 class Modulator(Part):
@@ -37,15 +54,17 @@ class Modulator(Part):
     name: Identifier
     source: Identifier
     role: Prose = ""
+    adapts_when_silent: Identifier | None = None
+    """While this population is silent, the set point follows the level. With none, it stays at 1."""
 
     @property
     def equations(self) -> str:
-        return _EQUATIONS.replace("X", self.name)
+        return (_EQUATIONS + (_ADAPTING if self.adapts_when_silent else _FIXED)).replace("X", self.name)
 
     @property
     def receptors(self) -> list[str]:
         """The kinds of receptor that a drug can block."""
-        return [name for name in self.parameters if name not in _PARAMETERS]
+        return [name for name in self.parameters if name not in _PARAMETERS | _CREEP]
 
     def untreated(self) -> Self:
         """The modulator with no clamp, and with normal values of all that drugs change."""
@@ -55,7 +74,13 @@ class Modulator(Part):
 
 
 def modulator(
-    name: str, source: str, *, receptors: tuple[str, ...] = (), role: str = "", **values: Value
+    name: str,
+    source: str,
+    *,
+    receptors: tuple[str, ...] = (),
+    adapts_when_silent: str | None = None,
+    role: str = "",
+    **values: Value,
 ) -> Modulator:
     """Describe a modulator, to add to a circuit.
 
@@ -63,14 +88,18 @@ def modulator(
         name: What equations call its level; ``NAME_tone`` is the receptors' slow response to it.
         source: The population that releases it.
         receptors: Kinds of receptor. Each gets an efficacy, ``NAME_KIND``, and a blocker.
+        adapts_when_silent: A population. While it is silent, ``NAME_set_point`` follows the level.
         role: A few words on what it does, for ``describe``.
         **values: Any of its parameters, such as ``clearance``.
 
     Example:
         ``tg.modulator("vta_dopamine", "vta", receptors=("d1", "d2"), clearance=200)``
     """
-    if taken := sorted(set(receptors) & set(_PARAMETERS)):
+    if taken := sorted(set(receptors) & set(_PARAMETERS | _CREEP)):
         raise InputError(f"a receptor of {name} cannot be called {taken[0]!r}, as one of its parameters is")
     efficacies = {kind: positive(1, "1", f"efficacy at {kind.upper()} receptors", 10) for kind in receptors}
-    bare = Modulator(name=name, source=source, role=role, parameters={**_PARAMETERS, **efficacies})
+    parameters = _PARAMETERS | (_CREEP if adapts_when_silent else {}) | efficacies
+    bare = Modulator(
+        name=name, source=source, role=role, adapts_when_silent=adapts_when_silent, parameters=parameters
+    )
     return bare.with_values(values, f"{name}.")

@@ -30,8 +30,8 @@ class ThreeFactor(ReadOnly):
     `lag` after each presynaptic spike, the tag grows by `pre_tag` and w gives up the share `relaxation`
     of what it has learned. `post_tag` does for postsynaptic spikes what `pre_tag` does.
 
-    Each expression may use ``w``. In the tags and the relaxation that costs nothing. In `factor` it makes
-    the engine update every synapse at every time step, which is much slower.
+    Each expression may use ``w`` and ``tag``. In the tags and the relaxation that costs nothing. In `factor`
+    it makes the engine update every synapse at every time step, which is much slower.
     """
 
     kind: Literal["three_factor"] = "three_factor"
@@ -40,6 +40,8 @@ class ThreeFactor(ReadOnly):
     pre_tag: str = ""
     post_tag: str = ""
     relaxation: str = ""
+    episodic: bool = False
+    """Its tags are erased when an episode begins, so that no error is blamed on an earlier one."""
     parameters: dict[Identifier, Parameter] = {}
 
 
@@ -51,24 +53,38 @@ THREE_FACTOR_PARAMETERS = {
     "highest": Parameter(value=1, meaning="upper bound of the weight"),
 }
 
+# Dopamine above its set point strengthens tagged synapses onto D1 cells and weakens those onto D2 cells.
+# That of the mirror cells does the opposite.
+_TEACHING = (
+    "acetylcholine_tone*sensitivity_post*efficacy_post"
+    "*(dopamine - dopamine_set_point - (aversive_dopamine - aversive_dopamine_set_point))"
+)
+_COINCIDENCE = "clip(calcium_post - calcium_threshold, 0, 1)"
+_STRIATAL = {
+    "calcium_threshold": Parameter(value=0, meaning="dendritic calcium above which a spike leaves a tag"),
+    "forgetting": positive(0, "1", "share of its learned weight that a synapse loses at each use", 0.2),
+}
+
 CORTICOSTRIATAL = ThreeFactor(
-    # Dopamine above rest strengthens tagged synapses onto D1 cells and weakens those onto D2 cells.
-    factor="acetylcholine_tone*sensitivity_post*(efficacy_post*dopamine - 1)",
-    pre_tag="clip(calcium_post - calcium_threshold, 0, 1)",
+    factor=_TEACHING,
+    # Tags saturate, or a cell that fires for long would learn in steps so large that V oscillates.
+    pre_tag=f"{_COINCIDENCE}*(1 - tag/saturation)",
     relaxation="acetylcholine_tone*forgetting",
+    episodic=True,
     parameters={
-        "calcium_threshold": Parameter(value=0, meaning="dendritic calcium above which a spike leaves a tag"),
-        "forgetting": positive(0, "1", "share of its learned weight that a synapse loses at each use", 0.2),
+        **_STRIATAL,
+        "saturation": Parameter(value=8, meaning="the largest tag, in spikes", least=1),
     },
 )
 
 MATRIX = ThreeFactor(
+    factor=_TEACHING,
     # The copy of the choice raises calcium in the chosen channel and lowers it in the others.
-    factor=CORTICOSTRIATAL.factor,
-    pre_tag=f"{CORTICOSTRIATAL.pre_tag} - rivalry*clip(-calcium_post - calcium_threshold, 0, 1)",
-    relaxation=f"clip(acetylcholine_tone*(forgetting + turnover*{CORTICOSTRIATAL.pre_tag}), 0, 1)",
+    pre_tag=f"{_COINCIDENCE} - rivalry*clip(-calcium_post - calcium_threshold, 0, 1)",
+    relaxation=f"clip(acetylcholine_tone*(forgetting + turnover*{_COINCIDENCE}), 0, 1)",
+    episodic=True,
     parameters={
-        **CORTICOSTRIATAL.parameters,
+        **_STRIATAL,
         "rivalry": positive(
             0, "1", "opposite tag in the channels not chosen, relative to the chosen one's", 1
         ),

@@ -12,7 +12,9 @@ from tegmentum.populations.code import with_modulators
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, structural
 from tegmentum.schema import Prose
 
-Pattern = Literal["all", "mean", "same", "opponent", "appetitive", "contrast", "rivalry", "scattered"]
+Pattern = Literal[
+    "all", "mean", "same", "opponent", "appetitive", "contrast", "rivalry", "random", "scattered"
+]
 
 # The factor on the weight from one source channel to one target channel, given whether they share a name,
 # the product of their polarities, and the number of source channels.
@@ -25,6 +27,7 @@ PATTERNS: dict[Pattern, Callable[[bool, int, int], float]] = {
     "appetitive": lambda same, polarity, n: polarity > 0,
     "contrast": lambda same, polarity, n: same - 1 / n,
     "rivalry": lambda same, polarity, n: 1 if same else -1.5,
+    "random": lambda same, polarity, n: 1,  # each synapse then draws a factor of its own, from -1 to 1
 }
 
 

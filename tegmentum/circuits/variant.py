@@ -42,6 +42,7 @@ class _Projection(Description):
 class _Modulator(Description):
     source: Identifier
     receptors: tuple[Identifier, ...] = ()
+    adapts_when_silent: Identifier | None = None
     role: str = ""
 
 

@@ -26,6 +26,9 @@ SKIPPED_TOGETHER = 64
 """How many event-driven synapses are skipped together while none has a tag."""
 RENAMED = "_syn"
 """The suffix of a synaptic variable whose name a cell model uses too, which Brian2 forbids."""
+CLOCK_STEPS = "clock_steps"
+"""In a group with clocks, the time steps by which they advance in this one: mostly none."""
+CLOCK_PERIOD = 0.01  # seconds
 _WRITES_SOURCE = re.compile(r"_pre\s*[^\w\s<>=!]{0,2}=(?!=)")
 _LARGE = 400  # cells per channel from which reading parameters cell by cell costs more than merging saves
 _BOUNDING = 0.2  # seconds for which an event-driven weight may run past a bound
@@ -44,6 +47,8 @@ class Group:
     """The variables that only a change of settings can alter."""
     periodic: list[tuple[float, str]] = field(default_factory=list)
     """Code to run every so many seconds."""
+    clocks: tuple[str, ...] = ()
+    """The variables that only count time. They are kept only if the group can sleep."""
     capacity: int = 1
     """The length of its arrays. It is in the key and `size` is not, so that tasks share a binary."""
 
@@ -123,6 +128,12 @@ class Blueprint:
                 self.bundles[f"{name}_release"] = Bundle(
                     self.cells[modulator.source][0], TISSUE, "w : 1", release
                 )
+            if (watched := modulator.adapts_when_silent) in circuit.populations:
+                count = {"pre": f"{name}_activity_post += 1"}
+                self.bundles[f"{name}_watch"] = Bundle(self.cells[watched][0], TISSUE, "w : 1", count)
+        for name, group in self.groups.items():
+            if not (tuned and self.can_sleep(name)):
+                group.clocks = ()
 
     def _add_group(self, brain: Brain, populations: list[Population]) -> None:
         model = populations[0].model
@@ -142,7 +153,9 @@ class Blueprint:
         constants = (f"{constant} : {unit}" for constant, unit in CELL_CONSTANTS.items())
         equations = _lines(model.equations, parameters, *constants)
         fixed, capacity = (*model.parameters, *CELL_CONSTANTS), _capacity(size) if self.tuned else size
-        self.groups[name] = Group(size, equations, model.threshold, model.reset, fixed, capacity=capacity)
+        self.groups[name] = Group(
+            size, equations, model.threshold, model.reset, fixed, clocks=model.clocks, capacity=capacity
+        )
 
     def _add_volume(self, projection: Projection) -> None:
         group, receptors = self.cells[projection.target][0], f"receptors{len(self.volumes)}"
@@ -172,7 +185,7 @@ class Blueprint:
         if isinstance(rule, Rule):
             bundle.equations, bundle.on_post = rule.equations, rule.on_post
             bundle.on_pre["pre"] = _lines(deliver + "w", rule.on_pre)
-        elif self.tuned and "w" not in identifiers(rule.factor):
+        elif self.tuned and not identifiers(rule.factor) & {"w", "tag"}:
             self._event_driven(name, projection, rule, deliver)
         else:
             self._clock_driven(bundle, projection, rule, deliver)
@@ -220,8 +233,9 @@ class Blueprint:
         holder.periodic.append((period, f"{integral} = 0"))
         tag = f"tag_step = ({{}})*(1/{fade})\nc += tag_step\nu -= tag_step*{g}"
         bounded = f"clip({w}, lowest, highest)"
+        spelled_out = {"w": bounded, "tag": f"(c*{fade})"}
         written = {
-            key: re.sub(r"\bw\b", bounded, getattr(rule, key))
+            key: re.sub(r"\b(w|tag)\b", lambda word: spelled_out[word[0]], getattr(rule, key))
             for key in ("pre_tag", "post_tag", "relaxation")
         }
         rule = rule.model_copy(update=written)
@@ -229,12 +243,15 @@ class Blueprint:
         _respond(bundle, projection, rule, deliver + bounded, tag, relax)
 
     def can_sleep(self, name: str) -> bool:
-        """Whether only a sensation or a setting can stir a group's cells once they have stopped changing."""
+        """Whether only a spike, a sensation or a setting can stir cells that have stopped changing."""
         group = self.groups[name]
         used = identifiers(group.equations, group.threshold)
-        restless = {"t", "xi", "rand", "randn", "tau_refractory", *defined(self.groups[TISSUE].equations)}
+        restless = {"t", "xi", "rand", "randn", "tau_refractory"}
+        if not group.clocks:  # a model that names its clocks vouches that modulators alone stir nothing
+            restless |= defined(self.groups[TISSUE].equations)
         written = any(
-            bundle.target == name or (bundle.source == name and _WRITES_SOURCE.search(_lines(*bundle.code)))
+            (bundle.target == name and "summed" in identifiers(bundle.equations))
+            or (bundle.source == name and _WRITES_SOURCE.search(_lines(*bundle.code)))
             for bundle in self.bundles.values()
         )
         return not (written or group.periodic or used & restless or any(n.startswith("xi_") for n in used))

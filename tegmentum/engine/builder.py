@@ -5,7 +5,7 @@ from typing import Any
 
 import brian2 as b2
 
-from tegmentum.engine.blueprint import RENAMED, TISSUE, Blueprint, Bundle, Group
+from tegmentum.engine.blueprint import CLOCK_STEPS, RENAMED, TISSUE, Blueprint, Bundle, Group
 from tegmentum.engine.brian_internals import CodeRunner, extract_constant_subexpressions, word_substitute
 from tegmentum.engine.euler import Euler
 from tegmentum.populations.code import identifiers
@@ -138,7 +138,9 @@ def _tuned_group(equations: b2.Equations, group: Group, options: dict[str, Any])
     """Refractory by a countdown of steps, which needs no double precision. Silencing sets it for ever."""
     timed = "tau_refractory" in equations
     equations += b2.Equations("dwaiting/dt = -1/dt : 1" if timed else "waiting : 1")
-    euler = Euler(extract_constant_subexpressions(equations)[0], group.constants)
+    if group.clocks:
+        equations += b2.Equations(f"{CLOCK_STEPS} : 1 (shared)")
+    euler = Euler(extract_constant_subexpressions(equations)[0], group.constants, group.clocks)
     each = {name for name in group.constants if "shared" not in equations[name].flags}
     hoisted = sorted(euler.hoisted.items(), key=lambda item: bool(identifiers(item[0]) & each))
     for code, name in hoisted:

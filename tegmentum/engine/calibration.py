@@ -26,7 +26,7 @@ Rates = dict[tuple[str, str], float]
 _STATE, _PAID, _UNPAID = "state", "paid", "unpaid"
 _APPETITIVE, _AVERSIVE = VALENCES
 _SETTLING, _RESTING = 1.0, 4.0  # seconds
-_REPEATS = 8  # of the reward, and of the light
+_REPEATS = 12  # of the reward, and of the light
 _RESPONSE = 0.4  # seconds in which the error answers an event
 _RECOVERY = 1.4  # seconds in which the pause that follows the light is over
 _LIGHT = 50  # Hz, onto the value population
@@ -116,6 +116,7 @@ def _error_per_hz(simulation: Simulation, population: str, rest: Rates) -> float
 def _advantage_gain(simulation: Simulation, motor: str) -> float:
     _rates(simulation, _SETTLING)
     for action in simulation.brain.actions * _TRIES:
+        simulation.erase_tags()
         simulation.sense("state", _STATE)
         simulation.sense("offer", action)
         simulation.listen([action])

@@ -16,13 +16,22 @@ import jinja2
 import numpy as np
 
 from tegmentum.engine import brian_internals as internals
-from tegmentum.engine.blueprint import PAIRS, RENAMED, SKIPPED_TOGETHER, TISSUE, Blueprint
+from tegmentum.engine.blueprint import (
+    CLOCK_PERIOD,
+    CLOCK_STEPS,
+    PAIRS,
+    RENAMED,
+    SKIPPED_TOGETHER,
+    TISSUE,
+    Blueprint,
+)
 from tegmentum.engine.builder import build
 
 # What the main program records with: name, type, and size if it is fixed.
 _TABLES = [
     ("seed", np.int64, 1),
     ("changed", np.int32, 1),
+    ("restart", np.int32, 1),
     ("bin_steps", np.int32, 1),
     *((name, np.int32, 0) for name in ("columns", "units", "quorum", "bin", "counts")),
     *((name, np.int32, 0) for name in ("level_probes", "voltage_probes")),
@@ -63,7 +72,15 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     """The source, and each array's number, type and size by ``object.variable``."""
     cells = {name: group.capacity for name, group in blueprint.groups.items() if name != TISSUE}
     sleepers = list(filter(blueprint.can_sleep, cells))
-    known = {"cells": cells, "sleepers": sleepers, "restarts": blueprint.restarts, "block": SKIPPED_TOGETHER}
+    known = {
+        "cells": cells,
+        "sleepers": sleepers,
+        "clocks_by_group": {name: blueprint.groups[name].clocks for name in sleepers},
+        "clock_steps_name": CLOCK_STEPS,
+        "clock_period": round(CLOCK_PERIOD / blueprint.dt),
+        "restarts": blueprint.restarts,
+        "block": SKIPPED_TOGETHER,
+    }
 
     def delay_steps(pathway: Any) -> int:
         return round(blueprint.bundles[pathway.synapses.name].delays.get(pathway.objname, 0) / blueprint.dt)

@@ -7,6 +7,7 @@ from typing import Any
 
 import brian2 as b2
 
+from tegmentum.engine.blueprint import CLOCK_STEPS
 from tegmentum.engine.brian_internals import DEFAULT_UNITS
 
 _PURE = {"sqrt", "exp", "log", "abs", "int", "clip", "dt", *DEFAULT_UNITS}
@@ -15,7 +16,9 @@ _PURE = {"sqrt", "exp", "log", "abs", "int", "clip", "dt", *DEFAULT_UNITS}
 class Euler(ast.NodeTransformer):
     """A Brian2 state updater. `hoisted` maps each expression that it expects ready to its variable."""
 
-    def __init__(self, equations: b2.Equations, constants: Collection[str]) -> None:
+    def __init__(
+        self, equations: b2.Equations, constants: Collection[str], clocks: Collection[str] = ()
+    ) -> None:
         self._constants, self._pure = set(constants), _PURE - equations.names
         self.hoisted: dict[str, str] = {}
         # Not Brian2's substitution: SymPy would make exp(100*(v - 1)) into a product that overflows.
@@ -24,10 +27,11 @@ class Euler(ast.NodeTransformer):
         changing = sorted(equations.diff_eq_names)
         for name in changing:
             free = "int(waiting < 1.5)*" if "unless refractory" in equations[name].flags else ""
+            steps = f"{CLOCK_STEPS}*" if name in clocks else ""
             slope = ast.unparse(
                 self.visit(ast.parse(self._whole(equations[name].expr.code), mode="eval").body)
             )
-            lines.append(f"_{name} = {name} + {free}dt*({slope})")
+            lines.append(f"_{name} = {name} + {free}{steps}dt*({slope})")
         self._code = "\n".join([*lines, *(f"{name} = _{name}" for name in changing)])
 
     def _whole(self, code: str) -> str:

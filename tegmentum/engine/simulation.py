@@ -9,6 +9,7 @@ import numpy as np
 
 from tegmentum.circuits.brain import Brain, stream
 from tegmentum.circuits.condition import Condition
+from tegmentum.circuits.plasticity import ThreeFactor
 from tegmentum.engine.blueprint import PAIRS, SKIPPED_TOGETHER, TISSUE, Blueprint
 from tegmentum.engine.compiler import compiled
 from tegmentum.engine.process import Process
@@ -234,6 +235,21 @@ class Simulation:
         """Deliver a sensation. An outcome's `channel` is its valence, and `outcome` is its name."""
         for group, variable, cells, value, add in self.wiring.changes(event, channel, strength, outcome):
             self.process.fill(f"{group}.{variable}", cells, value, add)
+
+    @property
+    def episodic(self) -> list[str]:
+        """The bundles whose tags are erased when an episode begins."""
+        rules = {bundle: projection.rule for bundle, projection in self.wiring.plastic.items()}
+        return [bundle for bundle, rule in rules.items() if isinstance(rule, ThreeFactor) and rule.episodic]
+
+    def erase_tags(self) -> None:
+        for bundle in self.episodic:
+            if self.wiring.event_driven(bundle):
+                # Every tag has then faded wholly, and a fresh start of the bundle makes that final.
+                self.process[f"{TISSUE}.E_{bundle}"] = [0]
+                self.process["restart"] = [1]
+            else:
+                self.process[f"{bundle}.tag"] = np.zeros(len(self.wiring.bundles[bundle].pre))
 
     def run(self, steps: int) -> None:
         self.process.run(steps)

@@ -54,8 +54,10 @@ class Wiring:
         self.bundles = {name: self._bundle(members) for name, members in blueprint.members.items()}
         self.releasing = {n: m for n, m in brain.circuit.modulators.items() if m.source in blueprint.cells}
         for name, modulator in self.releasing.items():
-            cells = np.r_[blueprint.cells[modulator.source][1]].astype(np.int32)
-            self.bundles[f"{name}_release"] = Synapses(cells, 0 * cells, np.ones(len(cells)), {})
+            self.bundles[f"{name}_release"] = self._onto_tissue(modulator.source)
+        for name, modulator in brain.circuit.modulators.items():
+            if f"{name}_watch" in blueprint.bundles:
+                self.bundles[f"{name}_watch"] = self._onto_tissue(str(modulator.adapts_when_silent))
         self._reached: dict[tuple[Sensation, str | None, str | None], list[tuple[Sense, str, slice]]] = {}
         projections = brain.circuit.projections
         self.plastic: dict[str, Projection] = {
@@ -71,6 +73,10 @@ class Wiring:
             return group, cells
         own = self.brain.slices[population][channel]
         return group, slice(cells.start + own.start, cells.start + own.stop)
+
+    def _onto_tissue(self, population: str) -> Synapses:
+        cells = np.r_[self.blueprint.cells[population][1]].astype(np.int32)
+        return Synapses(cells, 0 * cells, np.ones(len(cells)), {})
 
     def _bundle(self, members: list[str]) -> Synapses:
         pre: list[np.ndarray] = [np.zeros(0, np.int32)]
@@ -104,7 +110,9 @@ class Wiring:
         if key not in self._reached:
             self._reached[key] = list(self._reach(*key))
         for sense, group, cells in self._reached[key]:
-            size = strength * self._chance.standard_normal() if sense.random else strength
+            size = strength if sense.graded else 1
+            if sense.random:
+                size *= self._chance.standard_normal()
             for variable, value in sense.set.items():
                 yield Change(group, variable, cells, value * size, False)
             for variable, value in sense.add.items():
@@ -117,8 +125,8 @@ class Wiring:
             raise unknown("sensation", event, get_args(Sensation))
         for name, population in self.brain.circuit.populations.items():
             concerned = channel
-            if event == "outcome" and population.channels == "outcome":
-                concerned = outcome or UNNAMED_OUTCOMES.get(channel or "", channel)
+            if event == "outcome" and (named := outcome or UNNAMED_OUTCOMES.get(channel or "", channel)):
+                concerned = population.outcome_channel(named) or channel
             for sense in population.senses:
                 own = concerned if sense.specific else None
                 if sense.event == event and (own is None or own in self.brain.channels[name]):
@@ -156,8 +164,10 @@ class Wiring:
                         stream(self._seed, name, channel, variable).uniform(low, high, size)
                     )
         values = {key: np.concatenate(arrays) for key, arrays in parts.items()}
-        for name in self.brain.circuit.modulators:
-            values[TISSUE, f"{name}_released"] = values[TISSUE, f"{name}_slow"] = np.ones(1)
+        for name, modulator in self.brain.circuit.modulators.items():
+            for variable in ("released", "slow", "set_point", "recent"):
+                if f"{name}_{variable}" in modulator.equations:
+                    values[TISSUE, f"{name}_{variable}"] = np.ones(1)
         for bundle in self.plastic:
             weights = self.bundles[bundle].weights
             if self.event_driven(bundle):

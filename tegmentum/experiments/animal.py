@@ -80,6 +80,8 @@ class Animal:
         self._windows = [w for w in drawn if not w.trials or trial.type in w.trials]
         start, self._reward = self.time, 0.0
         self._continuous, self._interrupted = trial.continuous, False
+        if not trial.continuous:
+            self.simulation.erase_tags()
         self._trigger("start", "")
         trial.play(self)
         if not (trial.continuous and self._interrupted):
@@ -153,6 +155,10 @@ class Animal:
         self._pass(seconds, self.simulation.run)
 
     def context(self, name: str | None) -> None:
+        if self._context is not None:
+            self.simulation.sense("context_off", self._context)
+        if name is not None:
+            self.simulation.sense("context", name)
         self._context = name
         self._mark("context", name or "")
 

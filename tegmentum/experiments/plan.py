@@ -49,8 +49,13 @@ def plan(subject: Circuit | Brain, task: Task, **options: Any) -> Plan:
 
 def _introduced(brain: Brain, task: Task) -> tuple[Brain, Task]:
     """The brain with cells for the task's names, and the task as it follows on the brain's training."""
+    senses = (sense for population in brain.circuit.populations.values() for sense in population.senses)
+    if task.contexts and not any(sense.event == "context" for sense in senses):
+        raise InputError(
+            f"the task has a context, but nothing in the circuit {brain.circuit.name!r} senses one"
+        )
     task = task.after_training(brain.reward_unit, brain.foretold)
-    brain = brain.with_channels(task.stimuli, task.states, task.actions, task.outcomes)
+    brain = brain.with_channels((*task.stimuli, *task.contexts), task.states, task.actions, task.outcomes)
     if brain.reward_unit is None and task.outcomes:  # the first task that pays sets the scale
         brain = replace(brain, reward_unit=task.standard_reward)
     return replace(brain, foretold={**brain.foretold, **task.foretold}), task

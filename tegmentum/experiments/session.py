@@ -17,6 +17,7 @@ from tegmentum.experiments.result import Result, Salvage
 from tegmentum.experiments.stopping import StopRequest
 from tegmentum.recording.recording import table
 
+_SHORTEST_GAP = 0.3  # seconds between episodes, in which the last error teaches before the tags are erased
 _SETTLING = 30.0  # seconds under the run's treatments before the recording starts
 _CHECKPOINT_EVERY = 1.0  # seconds on the wall clock, for a brain of the usual size
 
@@ -83,10 +84,11 @@ class _Session:
     def _play(self, progress: bool | None) -> None:
         planned, task, animal = self._planned, self._planned.task, self._animal
         intervals = stream(planned.seed, "intervals")
+        shortest = _SHORTEST_GAP if self._simulation.episodic and not task.continuous else 0
         with progress_bar(task.name, task.n_trials, "trial", progress) as bar:
             for trial in task.trials(stream(planned.seed, "task")):
                 # A phase begins between trials: after one's learning, and before the next one's baseline.
-                interval = task.interval(intervals)
+                interval = max(task.interval(intervals), shortest)
                 animal.wait(interval / 2)
                 animal.enter(trial.phase)
                 animal.wait(interval / 2)
@@ -96,7 +98,7 @@ class _Session:
                     self._take_checkpoint()
                 animal.play(trial, planned.windows)
                 bar.update()
-        animal.wait(task.interval(intervals))
+        animal.wait(max(task.interval(intervals), shortest))
 
     def _after_time_passed(self) -> None:
         self._recorder.collect()

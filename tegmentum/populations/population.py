@@ -9,7 +9,9 @@ from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, 
 from tegmentum.schema import Prose, ReadOnly
 
 Channels = Literal["single", "valence", "action", "stimulus", "outcome"]
-Sensation = Literal["cue", "cue_off", "state", "state_off", "offer", "offer_off", "outcome", "end"]
+Sensation = Literal[
+    "cue", "cue_off", "context", "context_off", "state", "state_off", "offer", "offer_off", "outcome", "end"
+]
 VALENCES = ("appetitive", "aversive")
 UNNAMED_OUTCOMES = {"appetitive": "reward", "aversive": "punishment"}
 """What an outcome of each valence is called if its task gives it no name."""
@@ -31,6 +33,9 @@ class CellModel(ReadOnly):
     parameters: dict[Identifier, Parameter] = {}
     initial: dict[Identifier, tuple[float, float]] = {}
     """The range, in SI units, from which a variable's first value is drawn; otherwise it is 0."""
+    clocks: tuple[Identifier, ...] = ()
+    """Slow variables that only count time. Naming them lets the engine advance them every 10 ms, and skip
+    cells in which nothing else changes. A modulator alone must not be able to stir such a cell."""
 
     @property
     def variables(self) -> list[str]:
@@ -47,6 +52,8 @@ class Sense(ReadOnly):
     add: dict[Identifier, float] = {}
     specific: bool = True
     """It reaches only the channel of the cue, state, action, valence or named outcome concerned."""
+    graded: bool = True
+    """If False, the sensation's strength makes no difference."""
     random: bool = False
     """Values are also multiplied by one standard normal number, drawn anew at each sensation."""
 
@@ -59,6 +66,16 @@ class Population(Part):
     channels: Channels = "single"
     senses: tuple[Sense, ...] = ()
     role: Prose = ""
+
+    def outcome_channel(self, outcome: str) -> str | None:
+        """The channel that an outcome of this name has, if any.
+
+        Among stimuli it has one only if a sense reaches it by name. The prefix keeps it apart from cues.
+        """
+        if self.channels == "outcome":
+            return outcome
+        by_name = any(sense.event == "outcome" and sense.specific for sense in self.senses)
+        return f"outcome: {outcome}" if self.channels == "stimulus" and by_name else None
 
     def __repr__(self) -> str:
         return f"<Population {self.name}: {self['cells']:g} {self.model.name} cells per channel>"
@@ -91,7 +108,7 @@ def population(
     model = with_modulators(model, modulators or {}, name)
     sizes: Mapping[str, Parameter] = {"cells": structural(20, "count", "cells per channel", 1, 100_000)}
     if channels == "stimulus":
-        share = structural(0.06, "1", "a state's cells, as a share of a cue's", 0.001, 1)
+        share = structural(0.06, "1", "a state's cells, as a share of a cue's; 0 for none", 0, 1)
         sizes = {**sizes, "state_share": share}
     if channels == "single":  # no cue, state, action or valence names its channel
         senses = tuple(sense.model_copy(update={"specific": False}) for sense in senses)

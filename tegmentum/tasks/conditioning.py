@@ -18,6 +18,8 @@ from tegmentum.tasks.world import Interval, Player, World, unique
 
 TAIL = 1.5
 """Seconds after the task's latest event, so that an omission has room."""
+TAIL_SHARE = 0.5
+"""Or this share of that event's time, since the longer an animal has waited, the later it gives up."""
 
 
 class Foretold(Description):
@@ -89,7 +91,8 @@ class Conditioning(World):
 
         latest = [completed(name, None).latest for name in self.trial]
         expected = [time for trial in self.trial.values() for time, _ in self._expected(trial)]
-        default = max(latest + expected) + TAIL
+        last = max(latest + expected)
+        default = last + max(TAIL, TAIL_SHARE * last)
         return {name: completed(name, trial.duration or default) for name, trial in self.trial.items()}
 
     def _omissions(self, trial: TrialType, by_frequency: list[TrialType]) -> tuple[Omission, ...]:

@@ -14,6 +14,8 @@
 #endif
 using namespace std;
 
+static int64_t now;
+
 // Noise is a hash of the seed, the step, the place in the code and the cell: no cell can shift another's.
 static uint32_t step_key;
 static inline uint32_t scramble(uint32_t cell, uint32_t site) {
@@ -49,7 +51,7 @@ static inline float _exp(float x) {
 
 alignas(64) static const uint32_t BITS[] = { {% for k in range(32) %}1u << {{k}}, {% endfor %} };
 
-// In a group that nothing can stir from inside, a block of 32 cells sleeps after two steps without change.
+// In a group that nothing can stir unnoticed, a block of 32 cells sleeps after two steps without change.
 constexpr char AWAKE = 2;
 static bool stirred;
 {% for name in sleepers %}
@@ -90,7 +92,6 @@ static const struct { void* data; int64_t bytes; char* (*resize)(void*, int64_t&
 {% endfor %}
 };
 
-static int64_t now;
 static bool decided;
 
 // Brian2 lists a group's spikes in an array of N + 1, with their number last.
@@ -122,8 +123,9 @@ static void step() {
 {% endfor %}
     _changed[0] = stirred = 0;
 {% for name, period in schedule %}
-    if (now % {{period}} == 0) _in_{{name}}::run();
+    if (now % {{period}} == 0 || _restart[0]) _in_{{name}}::run();
 {% endfor %}
+    _restart[0] = 0;
 {% for name, size, first in groups %}
     record(_array_{{name}}__spikespace, {{size}}, {{first}});
 {% endfor %}

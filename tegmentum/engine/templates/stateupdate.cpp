@@ -4,6 +4,12 @@
 {% extends 'common_group.cpp' %}
 {% block maincode %}
     const int _vectorisation_idx = -1;
+    {% set clocks = clocks_by_group.get(owner.name, ()) if '_stateupdater' in codeobj_name else () %}
+    {% if clocks %}
+    static char _ticking[{{cells[owner.name] // 32}}];  // blocks whose clocks may be running
+    const bool _tick = now % {{clock_period}} == 0;
+    _array_{{owner.name}}_{{clock_steps_name}}[0] = _tick ? {{clock_period}} : 0;
+    {% endif %}
     {{scalar_code|autoindent}}
     {% if owner.name in cells %}
     const int _end = (_size_{{owner.name}}[0] + 15) & ~15;
@@ -14,17 +20,23 @@
     {% set state = owner.equations.diff_eq_names|sort %}
     for (int _first = 0; _first < _end; _first += 32) {
         char& _awake = _awake_{{owner.name}}[_first / 32];
+        {% if clocks %}
+        if (_tick && _ticking[_first / 32] && !_awake) _awake = 1;
+        {% endif %}
         if (!_awake) continue;
-        int _moved = 0;
+        int _moved = 0, _ticked = 0;
         for (int _idx = _first; _idx < _first + 32; _idx++) {
             {% for name in state %}
             const float _was_{{name}} = _ptr_array_{{owner.name}}_{{name}}[_idx];
             {% endfor %}
             {{vector_code|autoindent}}
             {% for name in state %}
-            _moved |= (_was_{{name}} != {{name}}) & (_idx < _size_{{owner.name}}[0]);
+            {{'_ticked' if name in clocks else '_moved'}} |= (_was_{{name}} != {{name}}) & (_idx < _size_{{owner.name}}[0]);
             {% endfor %}
         }
+        {% if clocks %}
+        _ticking[_first / 32] = _ticked || !_tick;
+        {% endif %}
         _awake = _moved ? AWAKE : _awake - 1;
     }
     {% elif owner.name in restarts %}

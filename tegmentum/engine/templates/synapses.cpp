@@ -16,6 +16,9 @@
             const int _idx = {{'_k' if forward else rows ~ '_synapse[_k]'}}, _vectorisation_idx = _idx;
             {% set code = rewrite(vector_code|autoindent, own ~ '\\[_idx\\]', '_cell', needed_if=own) %}
             {{rewrite(code, other ~ '\\[_idx\\]', (other if forward else rows ~ '_partner') ~ '[_k]', needed_if=other)}}
+            {% if owner.target.name in sleepers %}
+            _awake_{{owner.target.name}}[{{_synaptic_post}}[_idx] / 32] = AWAKE;
+            {% endif %}
         }
         {% if owner.name in restarts %}
         for (int _k = {{rows}}[_cell]; _k < _end; _k = (_k | {{block - 1}}) + 1)

@@ -1,6 +1,6 @@
 """Values and errors against the exact ones, on tasks that the circuit was not tuned on. Both are in rewards.
 
-Each seed draws its own random protocol and world. The true horizon is 4 s times the run's mean serotonin.
+Each seed draws its own random protocol and world. The true horizon is 4 s, wherever serotonin goes.
 """
 
 from typing import Any
@@ -22,19 +22,12 @@ from tegmentum.tasks import generated
 from tegmentum.tasks.protocol import STEP
 
 HORIZON = 4.0
-"""Seconds, with serotonin at rest."""
+"""Seconds."""
 DELAY = 1.5
 PAID = trial("paid", at=DELAY)
 EMPTY = {"cues": [{"name": "empty"}], "duration": PAID["duration"]}
 DIVERGED = 1.5
 """No value may pass this where the only reward is 1."""
-
-
-def _horizon(rec: Recording, since: float = 0) -> float:
-    """The horizon that the animal's own serotonin sets, from a time on."""
-    if "serotonin" not in rec.modulators:
-        return HORIZON
-    return HORIZON * float(np.asarray(rec.level("serotonin"))[int(since / rec.bin_width) :].mean())
 
 
 def _late(times: np.ndarray) -> np.ndarray:
@@ -71,7 +64,7 @@ def protocols(lab: Lab) -> Evidence:
     task = tasks.from_dict(generated.protocol(lab.seed).to_dict() | {"iti": CUED_ITI})
     rec = lab.run(lab.animal(), task).recording
     since = _late(starts(rec, "training"))[0]
-    moments = observe(task, rec, tau=_horizon(rec, since)).moments.dropna(subset="error")
+    moments = observe(task, rec, tau=HORIZON).moments.dropna(subset="error")
     # Offsets that tell nothing are left out: their many zeros would flatter the RMSE.
     tells_nothing = moments["kind"].isin(["cue_off", "end"]) & (moments["error"].abs() < 0.01)
     moments = moments[~tells_nothing & (moments["time"] >= since - rec.dt)]
@@ -121,9 +114,8 @@ def worlds(lab: Lab) -> Evidence:
     found = visits.mean()[visits.size() >= (1 if lab.brief else 30)]
     choices = rec.choices[(rec.choices["time"] >= since) & (rec.choices["action"] != "")]
     policy = pd.crosstab(choices["state"], choices["action"]) if len(choices) else None
-    horizon = _horizon(rec, since)
-    exact = policy_value(world_of(task), policy, np.exp(-STEP / horizon))[found.index]
-    exact *= np.exp(-(STEP - VALUE_DELAY) / 2 / horizon)
+    exact = policy_value(world_of(task), policy, np.exp(-STEP / HORIZON))[found.index]
+    exact *= np.exp(-(STEP - VALUE_DELAY) / 2 / HORIZON)
     below, above = (rmse(found[side], exact[side]) for side in (exact < 0, exact >= 0))
     checks = [
         *_pooled_error("V against the true value", rmse(found, exact), 0.08),
@@ -143,8 +135,7 @@ def _delay_checks(lab: Lab, delay: float, pairings: int) -> list[Check]:
     paid, omitted = (starts(rec, "test", type) for type in types)
     edges = np.linspace(0.1, delay, 11 if delay >= 1 else 2)
     found = analysis.value(rec, np.add.outer(paid, edges)).mean(axis=0)
-    horizon = _horizon(rec, paid[0])
-    true = horizon * np.diff(np.exp((edges - delay) / horizon)) / np.diff(edges)  # the mean in each bin
+    true = HORIZON * np.diff(np.exp((edges - delay) / HORIZON)) / np.diff(edges)  # the mean in each bin
     largest = np.abs(values_after(rec, starts(rec, "training"), (0.1, delay))).max()
     cells = rec.population_for("error")
     at_omission = analysis.rate(rec, cells, omitted + delay, (0, pause)).mean()
@@ -186,7 +177,7 @@ def many_cues(lab: Lab) -> Evidence:
     for count in lab.each([1, 5, 15, 50]):
         together = trial(*(f"cue {k}" for k in range(count)), at=DELAY)
         rec = lab.run(lab.animal(), {"trial": {"paid": together}, "episodes": 60}).recording
-        error = _late_value(rec) - np.exp(-(DELAY - 0.25) / _horizon(rec))
+        error = _late_value(rec) - np.exp(-(DELAY - 0.25) / HORIZON)
         largest = np.abs(values_after(rec, starts(rec, "training"))).max()
         checks += [
             Check(f"{count} at once: V minus the true value", error, at_least=-0.1, at_most=0.1),
