@@ -18,6 +18,11 @@ def bandit(*phases):
     return tg.task_from({"iti": 1, "arms": {"left": 0.8, "right": 0.2}, "phase": phases or [{"trials": 6}]})
 
 
+def corridor(reward):
+    rows = [{"state": "a", "next": "b"}, {"state": "b", "next": "c"}, {"state": "c", "reward": reward}]
+    return tg.task_from({"transitions": rows, "phase": [{"trials": 80}]})
+
+
 @cache
 def trained():
     return tg.run(tg.doya2002(), pavlov({"trials": {"paired": 60}}), seed=1).brain

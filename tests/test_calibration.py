@@ -78,6 +78,8 @@ def test_a_large_brain_is_measured_small_on_its_own_binary(monkeypatch):
 
 
 def test_a_certain_reward_is_decoded_as_an_advantage_of_about_one():
+    """With little noradrenaline the animal keeps trying both arms, and so learns the whole difference."""
     task = tg.task("bandit", left=1, right=0).with_episodes(40)
-    preferences = tg.analysis.decoding.preferences(tg.run(tg.doya2002(), task, seed=1).recording).tail(20)
-    assert (preferences["left"] - preferences["right"]).mean() == pytest.approx(1, abs=0.5)
+    run = tg.run(tg.doya2002(), task, seed=1, set={"noradrenaline.clamp": 0.25})
+    preferences = tg.analysis.decoding.preferences(run).tail(20)
+    assert (preferences["left"] - preferences["right"]).mean() == pytest.approx(1, abs=0.15)

@@ -10,6 +10,7 @@ from scipy import stats
 
 import tegmentum as tg
 from tegmentum.circuits.condition import Condition
+from tegmentum.engine.blueprint import CLOCK_PERIOD, Blueprint
 from tegmentum.engine.codegen import RewriteError, rewrite
 from tegmentum.engine.simulation import Simulation
 from tegmentum.interventions import Treatment
@@ -47,6 +48,17 @@ SLEEPER = tg.CellModel(
     reset="v -= 1; fuel -= 1",
     initial={"v": (0, 1.2)},
 )
+# Asleep until a spike arrives. That starts its clock, and it fires for as long as the clock is in a band.
+TIMER = tg.CellModel(
+    name="timer",
+    equations="""
+    dclock/dt = -int(clock > 0)/second : 1
+    dv/dt = int(clock > 0.1 + 0.5*position)*int(clock < 0.25 + 0.5*position)*47*Hz : 1
+    """,
+    reset="v -= 1",
+    clocks=("clock",),
+)
+STARTER = tg.CellModel(name="starter", equations="v : 1")
 LEAKY = tg.CellModel(
     name="leaky",
     equations="""
@@ -100,6 +112,9 @@ THREE_FACTOR = {
     "relaxing": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="1", relaxation="0.05"), {}),
     "weighted_tag": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="w", post_tag="0.2*(1 - w)"), {}),
     "weighted_step": (tg.ThreeFactor(factor="(dopamine - 1)*w*(1.5 - w)", pre_tag="1"), {"lag": 20}),
+    "saturating": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="1 - tag/2"), {}),
+    "erased": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="1", episodic=True), {}),
+    "erased_step": (tg.ThreeFactor(factor="(dopamine - 1)*w/(0.1 + w)", pre_tag="1", episodic=True), {}),
     "bounded": (tg.ThreeFactor(factor="(dopamine - 1)*(2*position_post - 1)", pre_tag="1"), {"lowest": 0.3}),
 }
 
@@ -110,6 +125,11 @@ def small():
     circuit = tg.Circuit().add(
         tg.population("pacer", PACER, cells=6, senses=(tg.Sense(event="outcome", add={"kick": 10.3}),)),
         tg.population("sleeper", SLEEPER, cells=70, senses=(tg.Sense(event="outcome", set={"fuel": 5}),)),
+        tg.population("starter", STARTER, cells=1, senses=(tg.Sense(event="outcome", set={"v": 2}),)),
+        tg.population("timer", TIMER, cells=70),
+        tg.projection("starter:timer", 0.8, onto="clock", indegree=1, delay=23),
+        tg.population("woken", SLEEPER, cells=70),
+        tg.projection("starter:woken", 3, onto="fuel", indegree=1, delay=23),
         tg.population("leaky", LEAKY, cells=5),
         tg.population("direct", LEAKY, cells=3, tau_refractory=12),
         tg.population(
@@ -188,10 +208,20 @@ def plain():
     return Outcome(spikes, learned, network["tissue"].dopamine[0])
 
 
-@pytest.mark.parametrize("population", ["pacer", "sleeper", "leaky", "direct", "adex", "varied"])
+@pytest.mark.parametrize("population", ["pacer", "sleeper", "woken", "leaky", "direct", "adex", "varied"])
 def test_every_spike_is_brians(tuned, plain, population):
     assert len(plain.spikes[population]) > 50
     assert tuned.spikes[population] == plain.spikes[population]
+
+
+def test_cells_that_keep_time_fire_within_a_tick_of_brians(tuned, plain):
+    blueprint = Blueprint(small(), tuned=True)
+    assert all(blueprint.can_sleep(blueprint.cells[name][0]) for name in ("timer", "woken"))
+    for cell in range(70):
+        ours, brians = ([t for t, k in run.spikes["timer"] if k == cell] for run in (tuned, plain))
+        # A band's edges move by up to a tick, which can add or drop its last spike.
+        assert len(brians) >= 6 and abs(len(ours) - len(brians)) <= 1
+        assert ours[:6] == pytest.approx(brians[:6], abs=CLOCK_PERIOD / blueprint.dt)
 
 
 def test_the_modulator_is_brians(tuned, plain):
@@ -234,13 +264,31 @@ def test_a_weight_leaves_its_bound_when_the_third_factor_turns():
         assert weights(simulation)["pacer:bounded"][-1] == pytest.approx(0.3)
 
 
+@pytest.mark.parametrize("erase", [True, False])
+def test_erased_tags_teach_nothing(erase):
+    """The source falls silent, and dopamine comes only afterwards. The rule of `pre_tag` is not episodic."""
+    with Simulation(small().set({"dopamine.clamp": 1})) as simulation:
+        assert [simulation.wiring.event_driven(bundle) for bundle in simulation.episodic] == [True, False]
+        simulation.run(530)
+        treat(simulation, silence={"pacer": 1})
+        simulation.run(10)
+        if erase:
+            simulation.erase_tags()
+        treat(simulation, silence={"pacer": 1}, set={"dopamine.clamp": 2})
+        simulation.run(500)
+        change = {name: learned - 0.5 for name, learned in weights(simulation).items()}
+    assert (change["pacer:pre_tag"] > 0.1).all()
+    for name in ("pacer:erased", "pacer:erased_step"):
+        assert (abs(change[name]) < 1e-6).all() if erase else (change[name] > 0.1).all()
+
+
 def test_a_lowered_bound_reaches_synapses_that_are_not_in_use():
     brain = tg.Brain(tg.doya2002(), seed=1).with_channels(["tone"], [], [])
     with Simulation(brain) as simulation:
-        treat(simulation, set={"cortex:patch.highest": 5})
+        treat(simulation, set={"cortex:patch.highest": -5})
         simulation.run(300)
         treat(simulation)
-        assert (weights(simulation)["cortex:patch"] == 5).all()
+        assert (weights(simulation)["cortex:patch"] == -5).all()
 
 
 def test_a_random_sense_draws_once_for_a_channel_and_anew_each_time():
@@ -249,7 +297,7 @@ def test_a_random_sense_draws_once_for_a_channel_and_anew_each_time():
             group, cells = simulation.wiring.span("cortex", "tone")
             for _ in range(200):
                 simulation.sense("cue", "tone")
-                [drawn] = set(simulation.process[f"{group}.haste"][cells])
+                [drawn] = set(simulation.process[f"{group}.speed_noise"][cells])
                 yield drawn
 
     first = list(draws(1))

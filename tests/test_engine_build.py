@@ -30,6 +30,7 @@ def test_settings_lesions_seeds_and_tasks_share_one_binary():
     brain = tg.Brain(tg.doya2002())
     parameters = brain.circuit.all_parameters
     changed = {n: (p.value or 1) * 0.9 for n, p in parameters.items() if not p.structural}
+    changed |= {n: round(value) for n, value in changed.items() if parameters[n].unit == "count"}
     changed = {n: min(max(value, parameters[n].least), parameters[n].most) for n, value in changed.items()}
     variants = [
         brain.set(changed),

@@ -1,13 +1,16 @@
-"""A run that version 0.1.0 stored, which every later version must open. Never write its archive again."""
+"""Runs that versions 0.1.0 and 0.3.0 stored, which later ones must open. Never write their archives again."""
 
+import math
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from lab_tasks import corridor, pavlov
 
 import tegmentum as tg
+from tegmentum.analysis.metaparameters import metaparameters
 from tegmentum.circuits.checkpoint import brain_from_json, has_fingerprint
 from tegmentum.cli import main
 
@@ -27,6 +30,13 @@ ROWS = {"units": 344, "channels": 34, "pathways": 6, "probes": 3, "trials": 2, "
 def stored(tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path / "stored")
     return tmp_path / "stored"
+
+
+@pytest.fixture
+def shunted(tmp_path):
+    """One trial from version 0.3.0, whose dopamine cells had a shunt."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1-shunt.zip"), tmp_path / "shunted")
+    return tmp_path / "shunted"
 
 
 def test_all_of_it_opens(stored):
@@ -78,3 +88,35 @@ def test_its_brain_can_be_continued(stored, tmp_path):
     for name, blocks in before.learned.items():
         for pair, block in blocks.items():
             assert np.array_equal(later.brain.learned[name][pair].weights, block.weights)
+
+
+def test_a_rerun_keeps_the_trial_lengths_of_its_time(shunted):
+    """The default tail after an outcome at 6 s was 1.5 s then, and is 3 s now."""
+
+    def length(result):
+        return (result.trials["stop_time"] - result.trials["start_time"]).item()
+
+    before, again = tg.load(shunted), tg.rerun(shunted)
+    anew = tg.run(before.brain, tg.task_from(before.recording.provenance["task"]))
+    assert [length(run) for run in (before, again, tg.rerun(again), anew)] == pytest.approx([7.5] * 3 + [9])
+
+
+def test_it_is_drawn(shunted):
+    assert main(["plot", str(shunted)]) == 0
+    assert {"dopamine", "wiring"} <= {path.stem for path in shunted.glob("*.png")}
+
+
+def test_its_brain_refuses_a_context(shunted):
+    with pytest.raises(tg.InputError, match="has a context, but nothing in the circuit"):
+        tg.run(tg.load(shunted).brain, pavlov(context="box"))
+
+
+def test_no_horizon_is_read_from_pauses_that_its_shunt_cut_short(shunted):
+    naive = tg.load(shunted).brain.circuit
+
+    def horizon(reward, **options):
+        return metaparameters(tg.run(naive, corridor(reward), seed=1, **options)).horizon
+
+    assert horizon(-0.4) == pytest.approx(4, rel=0.2)
+    assert math.isnan(horizon(-0.9))
+    assert horizon(-0.9, set={"snc.reversal": 12}) == pytest.approx(4, rel=0.2)

@@ -11,6 +11,7 @@ from tegmentum.circuits.condition import Condition, drugs
 from tegmentum.interventions import Treatment, Window
 
 TARGETS = [*tg.doya2002().populations, *tg.doya2002().projections]
+DRIVABLE = [name for name, cells in tg.doya2002().populations.items() if "light" in cells.model.equations]
 shares = st.floats(0, 1)
 
 
@@ -99,19 +100,19 @@ def test_a_receptor_block_changes_what_its_own_pathway_learns(drug, signs, seed)
     task = tg.task("bandit", left=1, right=1).with_episodes(1)
     result = tg.run(tg.doya2002(), task, drug=drug, seed=seed)
     [chosen] = result.trials["action"]
-    learned = [result.brain.learned[f"cortex:matrix_{k}"] for k in ("d1", "d2")]
-    means = [b.weights.mean() for blocks in learned for (_, action), b in blocks.items() if action == chosen]
+    [state] = task.states
+    means = [result.brain.learned[f"cortex:matrix_{k}"][state, chosen].weights.mean() for k in ("d1", "d2")]
     assert (np.multiply(means, signs) > 0.05).all(), means
 
 
 def test_a_window_silences_from_its_event_on_a_share_of_trials():
-    window = {"event": "cue", "at": 0.2, "duration": 0.4, "silence": "snc", "probability": 0.5}
+    window = {"event": "cue", "at": 0.5, "duration": 0.4, "silence": "snc", "probability": 0.5}
     result = tg.run(trained(), pavlov({"trials": {"paired": 20, "uncued": 4}}), window=window, learning=False)
     events, times = result.recording.events, np.concatenate(spikes(result, "snc"))
     cues, lit = events.query("kind == 'cue'"), events.query("kind == 'window'")
     assert 5 <= len(lit) <= 15 and set(lit["name"]) == {"silence snc"}
     for time, trial in zip(cues["time"], cues["trial"], strict=True):
-        before, during, after = np.histogram(times - time, [0.15, 0.2015, 0.5995, 0.65])[0]
+        before, during, after = np.histogram(times - time, [0.45, 0.5015, 0.8995, 0.95])[0]
         assert before and after and (during == 0) == (trial in lit["trial"].to_numpy())
 
 
@@ -194,9 +195,8 @@ def test_a_mistake_is_named_before_anything_compiles(options, message, monkeypat
 @given(st.sampled_from(TARGETS), shares, shares, st.integers(0, 99))
 def test_two_lesions_of_a_target_make_the_larger_one(target, a, b, seed):
     def taken(*fractions):
-        condition = Condition(
-            tg.Brain(tg.doya2002(), seed), [Treatment(lesion={target: f}) for f in fractions]
-        )
+        brain = tg.Brain(tg.doya2002(), seed).with_channels(["tone"])
+        condition = Condition(brain, [Treatment(lesion={target: f}) for f in fractions])
         return ~condition.intact(target, 200) if ":" in target else condition.dead[target]
 
     assert np.array_equal(taken(a, b), taken(max(a, b)))
@@ -221,7 +221,7 @@ treatments = st.fixed_dictionaries(
     {
         "lesion": some(TARGETS, shares),
         "silence": some(TARGETS, shares),
-        "drive": some(list(tg.doya2002().populations), st.floats(-100, 100)),
+        "drive": some(DRIVABLE, st.floats(-100, 100)),
         "gain": some(list(tg.doya2002().projections), st.floats(0, 4)),
         "drug": some(list(drugs(tg.doya2002())), st.floats(0, 0.9)),
     }

@@ -1,9 +1,11 @@
 """The estimators on agents whose settings are known, and then on the circuit."""
 
 import math
+from statistics import fmean
 
 import pandas as pd
 import pytest
+from lab_tasks import corridor
 
 import tegmentum as tg
 from tegmentum.analysis.metaparameters import _beta, metaparameters
@@ -45,15 +47,10 @@ def test_the_gain_of_choices_without_a_mistake_follows_their_number():
     assert [gain(20), gain(200)] == pytest.approx([10 * math.log(41), 10 * math.log(401)], rel=0.01)
 
 
-def test_no_horizon_is_read_from_pauses_that_were_cut_short():
-    def horizon(reward, **options):
-        rows = [{"state": "a", "next": "b"}, {"state": "b", "next": "c"}, {"state": "c", "reward": reward}]
-        task = tg.task_from({"transitions": rows, "phase": [{"trials": 80}]})
-        return metaparameters(tg.run(tg.doya2002(), task, seed=1, **options).recording).horizon
-
-    assert horizon(-0.4) == pytest.approx(4, rel=0.2)
-    assert math.isnan(horizon(-0.9))
-    assert horizon(-0.9, set={"snc.reversal": 12}) == pytest.approx(4, rel=0.2)
+@pytest.mark.parametrize("reward", [1, -0.9])
+def test_the_default_horizon_is_four_seconds(reward):
+    runs = [tg.run(tg.doya2002(), corridor(reward), seed=seed) for seed in range(3)]
+    assert fmean(metaparameters(run).horizon for run in runs) == pytest.approx(4, rel=0.2)
 
 
 def test_a_run_too_short_gives_no_estimates():

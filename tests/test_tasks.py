@@ -49,6 +49,10 @@ class Puppet:
         return [line[2] for line in self.log if line[1] == name]
 
 
+def recorded(data):
+    return tasks.as_recorded({"task": data, "brain": {"format_version": 2}})
+
+
 def run(task, *script, seed=0):
     """A puppet per trial; they follow one script, which repeats."""
     task = tasks.from_dict(task) if isinstance(task, dict) else task
@@ -129,7 +133,7 @@ def test_times_are_drawn_and_events_can_follow_them():
     assert np.quantile(offset - onset, [0, 0.25, 0.5, 1]) == pytest.approx([1, 1.5, 2, 3], abs=0.1)
     assert list(due) == list(offset)
     assert np.mean(second - onset) == pytest.approx(5.25, abs=0.05)
-    assert {round(puppet.time, 6) for puppet in puppets} == {9.5}
+    assert {round(puppet.time, 6) for puppet in puppets} == {12}
 
 
 @pytest.mark.parametrize(
@@ -192,9 +196,15 @@ def test_similar_cues_share_stimuli():
 def test_a_task_finds_its_own_scale(data, unit):
     task = tasks.from_dict(data)
     assert (task.reward_unit, task.standard_reward) == (data.get("reward_unit"), unit)
-    assert tasks.as_recorded(task.after_training(None, {}).to_dict()).standard_reward == unit
-    assert tasks.as_recorded(data).standard_reward == data.get("reward_unit", 1)
+    assert recorded(task.after_training(None, {}).to_dict()).standard_reward == unit
+    assert recorded(data).standard_reward == data.get("reward_unit", 1)
     assert task.after_training(7, {}).standard_reward == data.get("reward_unit", 7)
+
+
+@pytest.mark.parametrize(("delay", "keys", "seconds"), [(2, {}, 3.5), (6, {}, 9), (6, {"tail": 0.5}, 6.5)])
+def test_a_trial_outlasts_its_latest_event_by_a_tail(delay, keys, seconds):
+    [puppet] = run(tasks.from_dict({"trial": {"late": {"outcomes": {"at": delay}}}, "episodes": 1, **keys}))
+    assert puppet.time == seconds
 
 
 def test_probes_wait_for_what_an_earlier_task_foretold():
@@ -202,8 +212,8 @@ def test_probes_wait_for_what_an_earlier_task_foretold():
     assert training.foretold == {"tone": [{"delay": 6, "amount": 1, "name": "reward"}]}
     assert "foretold" not in training.after_training(20, training.foretold).to_dict()
     probes = tasks.from_dict({"trial": {"probe": {"cues": {"name": "tone", "at": 1}}}, "episodes": 1})
-    [puppet] = run(tasks.as_recorded(probes.after_training(20, training.foretold).to_dict()))
-    assert (puppet.log[-1], puppet.time) == ((7, "omission", 1), 8.5)
+    [puppet] = run(recorded(probes.after_training(20, training.foretold).to_dict()))
+    assert (puppet.log[-1], puppet.time) == ((7, "omission", 1), 10.5)
 
 
 def test_episodes_go_to_the_phases_that_learn():

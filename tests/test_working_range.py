@@ -15,13 +15,14 @@ def parameters(**values):
     return {"parameters": {name: {"value": value} for name, value in values.items()}}
 
 
-CIRCUIT = {
-    "populations": {"snc": parameters(rate=5)},
-    "projections": {"cortex:patch": {"target": "patch", **parameters(weight=7, lowest=0, highest=50)}},
-}
+def circuit(lowest):
+    bounded = {"target": "patch", **parameters(weight=7, lowest=lowest, highest=50)}
+    return {"populations": {"snc": parameters(rate=5)}, "projections": {"cortex:patch": bounded}}
 
 
-def made_up(amount=1, value=0.8, rest=5, dead=0, weights=(20, 0), delay=1, choice=False, **provenance):
+def made_up(
+    amount=1, value=0.8, rest=5, dead=0, weights=(20, 0), lowest=0, delay=1, choice=False, **provenance
+):
     """Forty trials, in which V is `value` for the second before an outcome. `value` may differ by trial."""
     starts = 3 + (delay + 3) * np.arange(40)
     seconds = starts[-1] + delay + 3
@@ -40,7 +41,7 @@ def made_up(amount=1, value=0.8, rest=5, dead=0, weights=(20, 0), delay=1, choic
         spikes,
         counts,
         seconds,
-        circuit=CIRCUIT,
+        circuit=circuit(lowest),
         readout={"value": 500},
         **provenance,
     )
@@ -60,7 +61,9 @@ def causes(run):
         ({"rest": 0}, "error_silent", "snc never fired"),
         ({"rest": 3.5}, "error_off_rest", "rests at 3.5 Hz, but its cells are set to 5 Hz"),
         ({"weights": (0, 49.9)}, "weights_at_bound", "cortex:patch from 'tone'"),
-        ({"value": -4}, "values_diverge", "V reached a size of 4"),
+        ({"weights": (20, -29.9), "lowest": -30}, "weights_at_bound", "lower bound of -30"),
+        ({"value": -3, "task": {"continuous": True}}, "values_diverge", "V reached -3"),
+        ({"value": -4}, "values_diverge", "V reached -4"),
         ({"amount": 10, "value": 3}, "values_saturate", "stops at a size of 3"),
         ({"amount": 0.01, "value": 0}, "lost_in_noise", "more than 0.01"),
         ({"delay": 20, "choice": True}, "lost_in_noise", "worth 0.007"),
@@ -81,6 +84,8 @@ def test_each_cause_is_named(run, cause, words):
         {"amount": 0, "value": 0},
         {"amount": 0, "value": 2, "brain": {"trained": True}},
         {"amount": 10, "value": np.linspace(0, 6, 40)},
+        {"weights": (20, -20), "lowest": -30},
+        {"value": 3, "task": {"continuous": True}},
         {"dead": 3},
         {"delay": 20},
     ],
@@ -89,9 +94,29 @@ def test_no_false_alarm(run):
     assert analysis.warnings(made_up(**run)) == []
 
 
+def paired(amount=1, **keys):
+    types = {"paired": {"cues": {"name": "tone"}, "outcomes": {"at": 1, "amount": amount}}}
+    return tg.task_from({"iti": 1, "tail": 0.5, "trial": types, "phase": {"trials": 40}, **keys})
+
+
+def lesioned_later(**keys):
+    phases = [{"name": "intact", "trials": 5}, {"name": "lesioned", "trials": 12, "lesion": {"snc": 0.6}}]
+    return paired(iti=5, phase=phases, **keys)
+
+
 @pytest.mark.filterwarnings("ignore::tegmentum.errors.RangeWarning")
-@pytest.mark.parametrize(("amount", "expected"), [(1, set()), (-1, set()), (40, {"values_saturate"})])
-def test_the_circuit_itself(amount, expected):
-    paired = {"cues": {"name": "tone"}, "outcomes": {"at": 1, "amount": amount}}
-    task = {"iti": 2, "reward_unit": 1, "trial": {"paired": paired}, "phase": {"trials": {"paired": 60}}}
-    assert set(causes(tg.run(tg.doya2002(), tg.task_from(task)))) - {"weights_at_bound"} == expected
+@pytest.mark.parametrize(
+    ("task", "options", "expected"),
+    [
+        (paired(4, reward_unit=1), {}, set()),
+        (paired(-4, reward_unit=1), {}, set()),
+        (paired(20, reward_unit=1), {}, {"values_saturate"}),
+        (paired().with_episodes(6), {"set": {"acetylcholine.clamp": 16}}, {"values_diverge"}),
+        (lesioned_later(), {}, set()),
+        # In a context cortex is never silent, so the set point cannot follow the lesion.
+        (lesioned_later(continuous=True, context="box"), {}, {"values_diverge"}),
+    ],
+    ids=["4", "-4", "20", "fast learning", "lesion", "lesion in a context"],
+)
+def test_the_circuit_itself(task, options, expected):
+    assert set(causes(tg.run(tg.doya2002(), task, **options))) - {"weights_at_bound"} == expected

@@ -178,7 +178,7 @@ def _cues_as_steps(rec: Recording) -> pd.DataFrame:
 def _cut_short(rec: Recording) -> np.ndarray:
     """The trials whose errors do not add up, because a shunt in the error's cells ended a pause early.
 
-    That happens where the cells were nearly silent as the shunt opened or closed.
+    Brains from version 0.3.0 have one. It cut a pause if the cells were nearly silent as it opened or closed.
     """
     population = rec.population_for("error")
     novelty, reversal, depth = (rec.parameter(population, name) for name in ("novelty", "reversal", "depth"))

@@ -10,8 +10,9 @@ from tegmentum.analysis.td_error import quiet_edges, quiet_mean
 from tegmentum.recording.recording import Recording
 from tegmentum.recording.source import RecordingLike, recording_of
 
-SMALLEST, LARGEST = 0.05, 2.0
+SMALLEST, LARGEST = 0.05, 4.0
 """The sizes of value, in standard rewards, that stand clear of spike noise and of a circuit's ceiling."""
+_LARGEST_WITHOUT_MIRROR = 2.0  # if no population carries negative errors, as in brains from version 0.3.0
 _HORIZON = 4.0  # seconds; the default circuit's
 _VALUE_BIN = 0.2  # seconds
 _ENOUGH_TRIALS = 30  # to tell that learning has come to a stop
@@ -37,16 +38,20 @@ def warnings_by_cause(rec: Recording) -> dict[str, str]:
     """The `warnings`, each under the name that it has in the summary."""
     if rec.trials.empty:
         return {}
-    peaks = _peak_values(rec)
+    extremes = _extreme_values(rec)
     found = {
         "error_silent": _error_silent(rec),
         "error_off_rest": _error_off_rest(rec),
         "weights_at_bound": _weights_at_bound(rec),
-        "values_diverge": _values_diverge(rec, peaks),
-        "values_saturate": _values_saturate(rec, peaks),
+        "values_diverge": _values_diverge(rec, extremes),
+        "values_saturate": _values_saturate(rec, extremes.abs().max(axis=1)),
         "lost_in_noise": _rewards_too_small(rec) or _values_too_small(rec),
     }
     return {cause: text for cause, text in found.items() if text}
+
+
+def _largest(rec: Recording) -> float:
+    return LARGEST if rec.roles.negative_error else _LARGEST_WITHOUT_MIRROR
 
 
 def _error_silent(rec: Recording) -> str | None:
@@ -76,7 +81,7 @@ def _error_off_rest(rec: Recording) -> str | None:
 
 
 def _weights_at_bound(rec: Recording) -> str | None:
-    """Only the upper bound onto the value population. One of its two channels often falls to the lower."""
+    """Only onto the value population. A weight may fall to zero, as one of its two channels' often does."""
     if not len(rec.weight_times):
         return None
     pathways = rec.pathways.assign(weight=rec.weights[len(rec.weight_times) - 1])
@@ -84,47 +89,54 @@ def _weights_at_bound(rec: Recording) -> str | None:
     for name, own in pathways.groupby("projection", sort=False):
         if projections.get(name, {}).get("target") != rec.roles.value:
             continue
-        initial, highest = rec.parameter(name, "weight"), rec.parameter(name, "highest")
-        sources = own["source"][own["weight"] > highest - 0.02 * (highest - initial)].unique()
-        if len(sources) and initial < highest:
-            others = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-            return (
-                f"the weights of {name} from {sources[0]!r}{others} are at their upper bound of "
-                f"{highest:g}, so those values can grow no further"
-            )
+        initial = rec.parameter(name, "weight")
+        for side, parameter in (("upper", "highest"), ("lower", "lowest")):
+            bound = rec.parameter(name, parameter)
+            sources = own["source"][abs(own["weight"] - bound) < 0.02 * abs(bound - initial)].unique()
+            if len(sources) and bound != 0:
+                origin = f" from {sources[0]!r}" if sources[0] else ""
+                others = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+                return (
+                    f"the weights of {name}{origin}{others} are at their {side} bound of {bound:g}, "
+                    "so those values can grow no further"
+                )
     return None
 
 
-def _peak_values(rec: Recording) -> pd.Series:
-    """The largest size of V in each trial."""
+def _extreme_values(rec: Recording) -> pd.DataFrame:
+    """The least (`min`) and the greatest (`max`) V in each trial."""
     if not rec.roles.value:
-        return pd.Series(np.nan, rec.trials.index)
+        return pd.DataFrame(np.nan, rec.trials.index, ["min", "max"])
     edges = np.arange(0, rec.duration, _VALUE_BIN)
-    sizes = pd.Series(np.abs(value(rec, edges)))
-    return sizes.groupby(trial_of(rec, edges[:-1])).max().reindex(rec.trials.index)
+    by_trial = pd.Series(value(rec, edges)).groupby(trial_of(rec, edges[:-1]))
+    return by_trial.agg(["min", "max"]).reindex(rec.trials.index)
 
 
-def _most_reward(rec: Recording) -> float:
-    """The most that the outcomes of one trial, delivered or omitted, add up to, whatever their signs."""
+def _most_reward(rec: Recording, sign: int) -> float:
+    """The most that the outcomes of one trial, delivered or omitted, add up to, whatever their signs.
+
+    In a continuous task values reach into later trials, so there the outcomes of this `sign` add up too.
+    """
     due = rec.events[rec.events["kind"].isin(["outcome", "omission"])]
-    sizes = due["amount"].abs()
-    totals = [0, *sizes.groupby(due["trial"]).sum()]
-    if rec.provenance.get("task", {}).get("continuous"):  # values then reach into later trials
-        totals += [*sizes.groupby(due["time"] // (10 * _HORIZON)).sum()]
+    totals = [0, *due["amount"].abs().groupby(due["trial"]).sum()]
+    if rec.provenance.get("task", {}).get("continuous"):
+        totals += [*(sign * due["amount"]).clip(lower=0).groupby(due["time"] // (10 * _HORIZON)).sum()]
     return max(totals)
 
 
-def _values_diverge(rec: Recording, peaks: pd.Series) -> str | None:
-    most = possible = _most_reward(rec)
+def _values_diverge(rec: Recording, extremes: pd.DataFrame) -> str | None:
     # Earlier training, or stimulation in place of a reward, gives values that no outcome here explains.
-    if rec.provenance.get("brain", {}).get("trained") or (rec.events["kind"] == "window").any():
-        possible = max(most, LARGEST)
-    if (peaks > 1.5 * possible + 0.3).sum() < 3:
-        return None
-    return (
-        f"values diverge: V reached a size of {peaks.max():.2g}, though no trial's outcomes add up to more "
-        f"than {most:.2g}; look for a treatment that acts as a lasting error, or lower the learning rate"
-    )
+    other_causes = rec.provenance.get("brain", {}).get("trained") or (rec.events["kind"] == "window").any()
+    for sign, sizes in ((1, extremes["max"]), (-1, -extremes["min"])):
+        most = _most_reward(rec, sign)
+        possible = max(most, _largest(rec)) if other_causes else most
+        if (sizes > 1.5 * possible + 0.3).sum() >= 3:
+            return (
+                f"values diverge: V reached {sign * sizes.max():.2g}, though the outcomes explain a size of "
+                f"{most:.2g} at most; look for a treatment that acts as a lasting error, or lower the "
+                "learning rate"
+            )
+    return None
 
 
 def _returns(rec: Recording, times: pd.Series) -> pd.Series:
@@ -145,7 +157,7 @@ def _values_saturate(rec: Recording, peaks: pd.Series) -> str | None:
         quarter = len(own) // 4
         earlier, latest = own["peak"].iloc[-2 * quarter : -quarter].mean(), own["peak"].tail(quarter).mean()
         worth = abs(own["worth"].tail(2 * quarter).mean())
-        if 0.75 * LARGEST < latest < min(0.85 * worth, 1.05 * earlier) and worth > LARGEST:
+        if 0.75 * _largest(rec) < latest < min(0.85 * worth, 1.05 * earlier) and worth > _largest(rec):
             return (
                 f"values are beyond what {rec.roles.value} can code: V stops at a size of "
                 f"{latest:.2g}, where the outcomes are worth {worth:.2g}; raise the task's reward_unit"
@@ -154,7 +166,7 @@ def _values_saturate(rec: Recording, peaks: pd.Series) -> str | None:
 
 
 def _rewards_too_small(rec: Recording) -> str | None:
-    if not 0 < (most := _most_reward(rec)) < SMALLEST:
+    if not 0 < (most := max(_most_reward(rec, 1), _most_reward(rec, -1))) < SMALLEST:
         return None
     return (
         f"rewards are lost in the spike noise: no trial's outcomes add up to more than {most:.2g} of a "

@@ -53,4 +53,4 @@ def replan(stored: Mapping[str, Any], trained: Brain | None = None) -> Plan:
     if not has_fingerprint(brain, described):
         raise InputError(f"{brain.origin or 'this brain'} is not the brain that the run began with")
     options = {"seed": stored["seed"], "window": stored["windows"], "record": stored["record"]}
-    return plan(brain, tasks.as_recorded(stored["task"]), **options, **stored["treatment"])
+    return plan(brain, tasks.as_recorded(stored), **options, **stored["treatment"])

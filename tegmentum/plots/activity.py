@@ -84,7 +84,7 @@ def populations(
 
 @styled
 def decision(rec: RecordingLike, choice: int | None = None, figure: FigureBase | None = None) -> Figure:
-    """One choice, in every population that has a channel for each stimulus or for each action.
+    """One choice, in every population that has a channel for each action, and those that they learn from.
 
     Args:
         rec: A result, a recording or a run's folder.
@@ -99,10 +99,11 @@ def decision(rec: RecordingLike, choice: int | None = None, figure: FigureBase |
     shown = _row(rec.choices, choice, "choice")
     action, waited = shown["action"], np.nan_to_num(shown["reaction_time"], nan=1)
     offered = json.loads(shown["offered"])
-    described = rec.provenance.get("circuit", {}).get("populations", {})
-    sensory = [name for name, population in described.items() if population["channels"] == "stimulus"]
     owners = rec.channels["population"]
-    involved = owners[owners.isin(sensory) | rec.channels["channel"].isin(offered)]
+    acting = set(owners[rec.channels["channel"].isin(offered)])
+    projections = rec.provenance.get("circuit", {}).get("projections", {}).values()
+    informing = {each["source"] for each in projections if each["target"] in acting and each["rule"]}
+    involved = owners[owners.isin(acting | informing)]
     if len(offered) > len(PALETTE):
         offered = [action] if action else []
     return _bands(

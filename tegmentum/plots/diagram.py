@@ -81,12 +81,11 @@ def wiring(source: RecordingLike | Mapping[str, Any], ax: Axes | None = None) ->
         if link in routes:
             _projection(ax, projection, routes[link])
     tints = {each["source"]: to_rgba(colours[each["name"]], 0.25) for each in data["modulators"]}
+    sites = {each["name"]: each["sites"] for each in data["modulators"]}
     for population in data["populations"]:
         name = population["name"]
         _population(ax, population, places[name], tints.get(name, PALE))
-        _badges(
-            ax, places[name], [badges[each["name"]] for each in data["modulators"] if name in each["sites"]]
-        )
+        _badges(ax, places[name], [badge for each, badge in badges.items() if name in sites[each]])
     ax.legend(
         keys.values(),
         keys,

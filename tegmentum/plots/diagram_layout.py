@@ -8,14 +8,16 @@ import numpy as np
 HALF = np.array([0.43, 0.15])
 """Half a box's width and height."""
 
-# The actor is at the top, the critic at the bottom, and the other modulators lie between them on the right.
+# Cortex is on the left, the actor at the top and the critic at the bottom. The other modulators lie between.
 PLACES = {
     "premotor": (2.05, 4.85), "stn": (4.4, 4.85),
     "matrix_d2": (1.1, 4.15), "gpe": (3.2, 4.15),
     "thalamus": (2.8, 3.45),
     "cortex": (0.0, 3.45), "matrix_d1": (1.1, 2.85), "snr": (4.4, 2.85),
     "spread": (2.05, 2.15), "lc": (3.6, 2.15), "raphe": (4.95, 2.15), "basal_forebrain": (6.25, 2.15),
-    "extreme": (2.05, 1.45), "amygdala": (3.6, 1.45), "surprise": (4.95, 1.45), "flip": (6.25, 1.45),
+    "basket": (-0.5, 2.15), "association": (-0.5, 1.45), "memory": (-0.5, 0.7),
+    "extreme": (1.55, 1.45), "snl": (2.7, 1.45), "amygdala": (3.9, 1.45),
+    "surprise": (4.95, 1.45), "flip": (6.25, 1.45),
     "patch": (0.7, 0.7), "pallidum": (2.05, 0.7), "habenula": (3.3, 0.7),
     "burst": (4.95, 0.7), "pause": (6.25, 0.7),
     "snc": (4.4, -0.1),
@@ -44,7 +46,7 @@ def place(names: Sequence[str], links: Sequence[Link]) -> dict[str, np.ndarray]:
     for link in links:
         for name, other in (link, link[::-1]):
             partners.get(name, []).append(other)
-    spots = np.array(list(product(np.arange(-1.25, 6.3, 0.25), np.arange(-0.5 * len(names), 4.8, 0.25))))
+    spots = np.array(list(product(np.arange(-1.75, 6.3, 0.25), np.arange(-0.5 * len(names), 4.8, 0.25))))
     taken = (spots > KEY[0] - HALF).all(axis=1) | _inside(spots, np.array([*places.values()]), _GAP).any(
         axis=1
     )

@@ -88,7 +88,7 @@ def classic(
     width = _bin_width(rec, window)
     moments = exact_moments(rec, exact) if population == rec.roles.error else None
     figure = sheet(figure, NARROW, 0.6 + 1.8 * len(kinds))
-    axes = panels(figure, 2 * len(kinds), sharex=True, height_ratios=[1.35, 1] * len(kinds))
+    axes = panels(figure, 2 * len(kinds), sharex=True, height_ratios=[1.7, 1] * len(kinds))
     # Cells of typical rate, so that the raster shows neither the best nor the worst.
     at_rest = resting_cells(rec, population)["rate"]
     typical = (at_rest - at_rest.median()).abs().sort_values(kind="stable").index

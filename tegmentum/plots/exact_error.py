@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 from tegmentum.analysis import error
 from tegmentum.analysis.spikes import RESPONSE, Span, around
@@ -41,7 +42,7 @@ def hz_per_reward(rec: Recording) -> float:
     return rec.gains.error / (RESPONSE[1] - RESPONSE[0])
 
 
-def error_axis(ax: Axes, rec: Recording, rest: float, label: str = "TD error (rewards)") -> None:
+def error_axis(ax: Axes, rec: Recording, rest: float, label: str = "TD error (rewards)") -> Axis:
     """A scale in standard rewards on the right of axes in Hz, with its zero at the rate `rest`."""
     scale = hz_per_reward(rec)
     right = ax.secondary_yaxis(
@@ -50,6 +51,7 @@ def error_axis(ax: Axes, rec: Recording, rest: float, label: str = "TD error (re
     right.set_ylabel(label)
     right.tick_params(labelsize=7, length=2.5, width=0.6, pad=2)
     right.locator_params("y", nbins=6, steps=[1, 5, 10])
+    return right.yaxis
 
 
 def draw_errors(
@@ -75,7 +77,10 @@ def draw_errors(
     centres = usual + np.mean(RESPONSE)
     decoded = rest + scale * error(rec, around(trials["due"], usual)).mean(axis=0)
     ax.plot(centres, decoded, "o", markersize=3.5, mfc="white", mec=INK, mew=0.7, label="decoded from spikes")
-    error_axis(ax, rec, rest, "TD error\n(rewards)")
+    # The scale stops at the outcome's size, or a burst's brief peak would read as an error of many rewards.
+    size = float(f"{trials['amount'].abs().max():.1g}")
+    ax.update_datalim([(0, rest - scale * size), (0, rest + scale * size)])
+    error_axis(ax, rec, rest, "TD error\n(rewards)").set_ticks([-size, 0, size])
 
 
 def exact_responses(rec: Recording, moments: pd.DataFrame, times: pd.Series) -> pd.Series:

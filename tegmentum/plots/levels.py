@@ -42,9 +42,10 @@ def modulators(rec: RecordingLike, figure: FigureBase | None = None) -> Figure:
     figure = sheet(figure, WIDE, 0.6 + 0.85 * len(rec.modulators))
     axes = panels(figure, len(rec.modulators), sharex=True)
     times, means, spreads = _coarse(rec)
-    for ax, name, mean, spread in zip(axes, rec.modulators, means.T, spreads.T, strict=True):
+    for ax, (name, colour) in zip(axes, modulator_colours(rec.modulators).items(), strict=True):
+        column = rec.modulators.index(name)
         ax.axhline(1, color=GREY, linewidth=0.5)
-        draw_band(ax, times, mean, spread, modulator_colours(rec.modulators)[name], linewidth=0.9)
+        draw_band(ax, times, means[:, column], spreads[:, column], colour, linewidth=0.9)
         ax.set_ylabel(f"{modulator_label(name, 14)}\n(rest = 1)")
         ax.set_ylim(0, max(2, ax.get_ylim()[1]))
         ax.locator_params("y", nbins=3)

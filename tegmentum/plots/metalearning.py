@@ -129,8 +129,7 @@ def phase_levels(rec: RecordingLike, figure: FigureBase | None = None) -> Figure
     mean, error = by_phase.mean(), by_phase.sem()
     figure = sheet(figure, max(WIDE, 1.5 + 1.2 * len(rec.modulators)), 0.8 + 0.2 * len(mean))
     axes = panels(figure, 1, len(rec.modulators), sharey=True)
-    for ax, name in zip(axes, rec.modulators, strict=True):
-        colour = modulator_colours(rec.modulators)[name]
+    for ax, (name, colour) in zip(axes, modulator_colours(rec.modulators).items(), strict=True):
         ax.barh(range(len(mean)), mean[name] - 1, left=1, xerr=error[name].fillna(0), color=colour)
         ax.axvline(1, color=GREY, linewidth=0.5)
         ax.set_xlabel(f"{modulator_label(name)}\n(rest = 1)")

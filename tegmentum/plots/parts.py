@@ -38,7 +38,8 @@ def rate_label(population: str) -> str:
 
 
 def modulator_label(name: str, width: int = 18) -> str:
-    return fill(short(name, 2 * width).replace("_", " ").capitalize(), width)
+    words = short(name, 2 * width).replace("_", " ")
+    return fill(words.upper() if name == "gaba" else words.capitalize(), width)
 
 
 def draw_raster(ax: Axes, trains: Sequence[np.ndarray], rows: ArrayLike, height: float, colour: str) -> None:

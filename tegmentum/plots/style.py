@@ -18,7 +18,14 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "
 PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
 INK, GREY, PALE = "#222222", "#888888", "#EEEEEE"
 DIVERGING = "RdBu_r"
-MODULATORS = {"dopamine": VERMILION, "serotonin": GREEN, "noradrenaline": BLUE, "acetylcholine": PURPLE}
+MODULATORS = {
+    "dopamine": VERMILION,
+    "aversive_dopamine": ORANGE,
+    "serotonin": GREEN,
+    "noradrenaline": BLUE,
+    "acetylcholine": PURPLE,
+    "gaba": SKY,
+}
 
 NARROW, WIDE = 3.5, 7.2
 """One and two columns of a journal, in inches."""
@@ -96,9 +103,11 @@ def figure_of(part: Axes | FigureBase) -> Figure:
 
 
 def modulator_colours(names: Iterable[str]) -> dict[str, str]:
-    """Doya's four modulators always have the same colours, and any others take those that are left."""
-    spare = cycle((ORANGE, SKY, INK, GREY))
-    return {name: MODULATORS.get(name) or next(spare) for name in names}
+    """The default circuit's modulators, always in the same order and colours, and then any others."""
+    present = list(names)
+    known = {name: colour for name, colour in MODULATORS.items() if name in present}
+    spare = cycle(colour for colour in (ORANGE, SKY, INK, GREY) if colour not in known.values())
+    return known | {name: next(spare) for name in present if name not in known}
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from tegmentum.recording import Recording
 
 
 def task_of(rec: Recording) -> tasks.Task:
-    return tasks.as_recorded(rec.provenance["task"])
+    return tasks.as_recorded(rec.provenance)
 
 
 def is_gym(rec: Recording) -> bool:

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from tegmentum.schema import Description
-from tegmentum.tasks.limits import Name
+from tegmentum.tasks.limits import Duration, Name
 from tegmentum.tasks.payoff import Payoff, outcome_name
 from tegmentum.tasks.protocol import Subject
 from tegmentum.tasks.schedule import ScheduledPhase
@@ -17,9 +17,9 @@ from tegmentum.tasks.trial_type import Cue, Event, Omission, Outcome, TrialType
 from tegmentum.tasks.world import Interval, Player, World, unique
 
 TAIL = 1.5
-"""Seconds after the task's latest event, so that an omission has room."""
+"""The default `tail` in seconds, so that an omission has room."""
 TAIL_SHARE = 0.5
-"""Or this share of that event's time, since the longer an animal has waited, the later it gives up."""
+"""Or this share of the latest event's time, since the longer an animal has waited, the later it gives up."""
 
 
 class Foretold(Description):
@@ -37,6 +37,8 @@ class Conditioning(World):
 
     iti: Interval = (3.0, 5.0)
     trial: Annotated[dict[Name, TrialType], Field(min_length=1, max_length=1_000)]
+    tail: Duration | None = None
+    """Seconds from the task's latest event to the end of each trial that has no duration of its own."""
     foretold: dict[Name, tuple[Foretold, ...]] = Field(default_factory=dict)
     """What cues foretold in the animal's earlier tasks. It sets only default durations and omissions."""
 
@@ -92,7 +94,7 @@ class Conditioning(World):
         latest = [completed(name, None).latest for name in self.trial]
         expected = [time for trial in self.trial.values() for time, _ in self._expected(trial)]
         last = max(latest + expected)
-        default = last + max(TAIL, TAIL_SHARE * last)
+        default = last + (self.tail or max(TAIL, TAIL_SHARE * last))
         return {name: completed(name, trial.duration or default) for name, trial in self.trial.items()}
 
     def _omissions(self, trial: TrialType, by_frequency: list[TrialType]) -> tuple[Omission, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 from tegmentum.errors import InputError, unknown
 from tegmentum.files import match_keys, plain, read_text, read_toml
 from tegmentum.tasks.bandit import Bandit
-from tegmentum.tasks.conditioning import Conditioning
+from tegmentum.tasks.conditioning import TAIL, Conditioning
 from tegmentum.tasks.grid import Grid
 from tegmentum.tasks.gym import Gym
 from tegmentum.tasks.operant import Operant
@@ -68,8 +68,12 @@ def from_dict(data: Mapping[str, Any]) -> Task:
     return _build(plain(data), "task", "task", Path())
 
 
-def as_recorded(data: Mapping[str, Any]) -> Task:
-    """The task of a recording, from its ``provenance["task"]``, with rewards in the units that it had."""
+def as_recorded(provenance: Mapping[str, Any]) -> Task:
+    """The task of a recording, from its `provenance`, with the reward unit and trial lengths that it had."""
+    data = provenance["task"]
+    # Up to version 0.3.0, whose brains have no format number, the tail did not grow with the delay.
+    if data.get("kind") == "conditioning" and "format_version" not in provenance["brain"]:
+        data = {**data, "tail": TAIL}
     return from_dict(data).after_training(reward_unit=1.0, foretold={})  # any other unit is in the data
 
 
