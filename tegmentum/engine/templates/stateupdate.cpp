@@ -37,7 +37,8 @@
         {% if clocks %}
         _ticking[_first / 32] = _ticked || !_tick;
         {% endif %}
-        _awake = _moved ? AWAKE : _awake - 1;
+        // What a tick sets going shows only in the next step.
+        _awake = _moved ? AWAKE : max(_awake - 1, _ticked);
     }
     {% elif owner.name in restarts %}
     for (int _first = 0; _first < _end; _first += {{block}}) {  // only synapses that may still hold a tag
