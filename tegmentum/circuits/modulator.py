@@ -25,7 +25,8 @@ _ADAPTING = """
 dX_activity/dt = -X_activity/(120*ms) : 1
 X_quiet = int(X_activity < 0.01) : 1
 dX_recent/dt = (X - X_recent)/(200*ms) : 1
-dX_agreed/dt = X_quiet*(int(X_agreed < 120*second) - int((X_recent - X_set_point)**2 > 0.03)*X_agreed/(300*ms)) : second
+X_apart = int((X_recent - X_set_point)**2 > 0.03) : 1
+dX_agreed/dt = X_quiet*(int(X_agreed < 120*second) - X_apart*X_agreed/(300*ms)) : second
 dX_set_point/dt = X_quiet*clip(2*(X_recent - X_set_point)/(1*second + X_agreed), -X_creep, X_creep) : 1
 """
 _FIXED = """
