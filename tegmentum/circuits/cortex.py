@@ -13,7 +13,7 @@ _CONTEXT = (
     Sense(event="context", set={"surrounding": 1}),
     Sense(event="context_off", set={"surrounding": 0}),
 )
-_CROWDING = 2.15  # about three cues' worth of activity
+_CROWDING = 2  # two cues with their association cells, or three alone
 
 CORTEX: tuple[Component, ...] = (
     population(
@@ -59,8 +59,8 @@ CORTEX: tuple[Component, ...] = (
         "association",
         MIXED,
         role="time cells for combinations: each history of two or more events starts its own few",
-        cells=1200,
-        span=3.2,
+        cells=2000,
+        span=3.4,
         width=0.2,
         crowding=_CROWDING,
         senses=(
@@ -87,6 +87,6 @@ CORTEX: tuple[Component, ...] = (
         tau_fast=5,
     ),
     projection("cortex:basket", 4.5, indegree=70),
-    projection("association:basket", 7.7, indegree=120),
+    projection("association:basket", 12.9, indegree=200),
     modulator("gaba", "basket", role="bounds the activity of cortex, however much is on", clearance=40),
 )

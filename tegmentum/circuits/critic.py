@@ -18,7 +18,7 @@ def _learns_value(source: str, cells: int) -> Projection:
         role="learns V; the weight is net of feed-forward inhibition",
         indegree=round(0.3 * cells),
         rule=CORTICOSTRIATAL,
-        learning_rate=round(0.0017 * cells, 3),
+        learning_rate=round(0.0021 * cells, 3),
         eligibility=700,
         lag=110,  # the time that an error takes to come back, so that no stimulus is credited with its own
         forgetting=0.00003,
@@ -98,7 +98,7 @@ CRITIC: tuple[Component, ...] = (
         tau_fast=20,
     ),
     _learns_value("cortex", cells=700),
-    _learns_value("association", cells=1200),
+    _learns_value("association", cells=2000),
     projection("patch:pallidum", -4, pattern="same", indegree=20),
     # A reward of 1, or a rise of 1 in V, is worth 3 spikes of each SNc cell: 90% direct, 10% by the habenula.
     projection("pallidum:snc", -1.35, pattern="opponent", role="dV/dt"),
@@ -112,7 +112,7 @@ CRITIC: tuple[Component, ...] = (
     ),
     projection(
         "patch:snc",
-        -0.028,
+        -0.029,
         onto="slow",
         pattern="opponent",
         indegree=20,

@@ -91,7 +91,7 @@ def _equations(part: Component) -> str:
     if isinstance(part, Population):
         code = part.model.model_dump(include={"equations", "threshold", "reset"})
     elif isinstance(part, Projection):
-        code = part.rule.model_dump(exclude={"kind", "parameters"}) if part.rule else {}
+        code = part.rule.model_dump(exclude={"kind", "parameters", "episodic"}) if part.rule else {}
     else:
         code = {"equations": part.equations}
     return "\n".join(f"{key}:\n{indent(dedent(text).strip(), '  ')}" for key, text in code.items() if text)

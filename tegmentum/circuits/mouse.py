@@ -1,8 +1,7 @@
 """How the mouse differs from the default circuit. Every mouse study uses all of it, unchanged."""
 
 MOUSE: dict[str, float] = {
-    "cortex:patch.forgetting": 0.008,  # values fade, so expectation cancels only half (Eshel et al. 2016)
-    "amygdala.tau_sense": 35,  # the burst peaks 70 ms after the water (the same cells)
+    "amygdala:snc.delay": 25,  # the burst peaks 70 ms after the water (Eshel et al. 2016)
     "cortex:patch.eligibility": 220,  # the dopamine peak moves back step by step (Amo et al. 2022)
     "cortex:matrix_d1.highest": 1.1,  # one reward sways choice less (Bari et al. 2019; Ang et al. 2021)
 }

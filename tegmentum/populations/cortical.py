@@ -8,7 +8,7 @@ from tegmentum.populations.parameter import Parameter, positive, time_constant
 from tegmentum.populations.population import CellModel
 from tegmentum.populations.shared import ANY_PHASE, FAST, JITTERED_RESET, jitter
 
-_TEMPO = {"tempo": time_constant(600, "delay after which time cells are twice as wide")}
+_TEMPO = {"tempo": time_constant(450, "delay after which time cells are twice as wide")}
 
 # Time cells switch on and off sharply. With smooth tuning, V would ring for hundreds of trials.
 _TIME_CELLS = {
@@ -16,8 +16,8 @@ _TIME_CELLS = {
     "jitter": jitter(0.4),
     **_TEMPO,
     "onset": positive(60, "ms", "time from an event until the first of its time cells stops"),
-    "span": positive(5.2, "1", "range of the time cells, in log time", 20),
-    "width": Parameter(value=0.13, meaning="half-width of a time cell, in log time", least=0.001, most=10),
+    "span": positive(5.3, "1", "range of the time cells, in log time", 20),
+    "width": Parameter(value=0.115, meaning="half-width of a time cell, in log time", least=0.001, most=10),
     "crowding": Parameter(value=100, meaning="level of GABA above which every cell slows", least=0.01),
 }
 _INHIBITED = "gain = clip(crowding/(gaba + 0.001), 0, 1)**4 : 1"
@@ -25,7 +25,7 @@ _INHIBITED = "gain = clip(crowding/(gaba + 0.001), 0, 1)**4 : 1"
 SENSORY = CellModel(
     name="sensory",
     equations=f"""
-    # A channel's first cells fire while a cue is on, its last follow the offset, and the rest the onset.
+    # A channel's first cells are sustained, its last time a cue's offset, and the rest time its onset.
     held = int(position < sustained) : 1
     late = int(position > 1 - offsets) : 1
     speed = clip(1 + drift*speed_noise*(1 - onset_trace), 0.1, 10) : 1
@@ -37,7 +37,9 @@ SENSORY = CellModel(
     after_onset = int(onset_trace > onset_end)*int(onset_trace < onset_end*exp(2*width)) : 1
     after_offset = int(offset_trace > offset_end)*int(offset_trace < offset_end*exp(2*offset_width)) : 1
     timed = strength*((1 - held)*(1 - late)*after_onset + late*after_offset) : 1
-    lasting = held*cued/2 + background*surrounding + present : 1
+    # Sustained cells fire in a context, and during a cue once its first seconds or an outcome have passed.
+    lingering = cued*clip(1 - 5*onset_trace, 0, 1) : 1
+    lasting = held*background*(lingering + surrounding) + present : 1
     {_INHIBITED}
     dv/dt = gain*peak*(timed + lasting) + light + fast/tau_fast : 1 (unless refractory)
     dfast/dt = -fast/tau_fast : 1
@@ -52,13 +54,15 @@ SENSORY = CellModel(
     parameters={
         **_TIME_CELLS,
         "drift": positive(0.04, "1", "SD of the time cells' speed over trials, at long delays", 1),
-        "sustained": positive(0.007, "1", "share of a cue's cells that fire for as long as it is on", 0.7),
+        "sustained": positive(
+            0.08, "1", "share of a cue's or a context's cells that fire while it lasts", 0.7
+        ),
         "offsets": Parameter(
-            value=0.17, meaning="share of a cue's cells that time its offset", least=0.001, most=0.29
+            value=0.14, meaning="share of a cue's cells that time its offset", least=0.001, most=0.29
         ),
         "offset_span": positive(3.5, "1", "range of the offset's time cells, in log time", 20),
-        "offset_width": Parameter(value=0.25, meaning="their half-width, in log time", least=0.001, most=10),
-        "background": positive(0.06, "1", "rate of a context's cells, as a share of the peak", 1),
+        "offset_width": Parameter(value=0.18, meaning="their half-width, in log time", least=0.001, most=10),
+        "background": positive(0.2, "1", "rate of the sustained cells, as a share of the peak", 1),
         **FAST,
     },
     initial=ANY_PHASE,

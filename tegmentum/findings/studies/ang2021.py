@@ -11,7 +11,6 @@ from tegmentum.findings.measures import chose, in_bins
 FIRST, REVERSAL, MICE = 40, 40, 5
 TASK = {
     "arms": {"old": 1, "new": 0},
-    "reward_unit": 2,  # values stay under the mouse's ceiling
     "phase": [{"name": "first", "trials": FIRST}, {"name": "reversal", "trials": REVERSAL, "reverse": True}],
 }
 

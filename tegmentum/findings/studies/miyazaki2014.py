@@ -25,7 +25,6 @@ def waiting(chance: float) -> list[Table]:
 WAITING = {
     "transitions": [*waiting(0.5), LEAVE],
     "max_steps": 30,
-    "reward_unit": 2,  # values stay under the mouse's ceiling
     "phase": [
         {"name": "shaping", "trials": 30, "transitions": waiting(0.5)},
         {"trials": 60},
@@ -70,8 +69,8 @@ FINDING = Finding(
     section="Choice and the other modulators",
     citation="Miyazaki et al. 2014",
     claim="Driving the raphe lengthens waiting for food, and the drive itself is not rewarding.",
-    protocol="A mouse waits for food of 0.5, which comes with a chance of a half every 2.8 s, or leaves for "
-    "0.275. After 30 forced waits and 60 free trials, the food is omitted. Another mouse chooses between two "
+    protocol="A mouse waits for food of 1, which comes with a chance of a half every 2.8 s, or leaves for "
+    "0.55. After 30 forced waits and 60 free trials, the food is omitted. Another mouse chooses between two "
     "empty places, of which one drives the raphe.",
     control="Light that drives nothing.",
     note="In mice the light acts within a trial. The circuit's policy is learned, so the light is on "

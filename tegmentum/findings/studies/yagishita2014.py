@@ -7,7 +7,7 @@ from tegmentum import analysis
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, Finding
 from tegmentum.findings.lab import Lab, probe, training, trial
-from tegmentum.findings.measures import response_ratio, starts
+from tegmentum.findings.measures import CLEAR, starts
 
 DELAYS = {f"{delay:g} s": delay for delay in (-1, 0.6, 1, 2, 5)}
 START = 1.5
@@ -15,7 +15,7 @@ SLICE = {"patch:pallidum": 1, "patch:snc": 1}  # the spiny cells cannot act back
 
 
 def change(lab: Lab, light: float) -> pd.Series:
-    """For each delay, the change in the spikes that its own set of cortical inputs evokes, in percent."""
+    """For each delay, the change in the spikes that its own set of cortical inputs evokes, in Hz."""
     inputs = [{"trials": name, "at": START, "duration": 1, "drive": {f"cortex@{name}": 3}} for name in DELAYS]
     spiking = {"at": START, "duration": 1, "drive": {"patch@appetitive": 10}}
     dopamine = [
@@ -39,15 +39,13 @@ def change(lab: Lab, light: float) -> pd.Series:
             rec, starts(rec, phase, name) + START, (0.1, 1), "patch", "appetitive"
         ).mean()
 
-    return pd.Series(
-        {at: 100 * (response_ratio(evoked("after", n), evoked("before", n)) - 1) for n, at in DELAYS.items()}
-    )
+    return pd.Series({at: evoked("after", name) - evoked("before", name) for name, at in DELAYS.items()})
 
 
 def checks(found: pd.Series) -> list[Check]:
     return [
-        *(Check(f"Change with dopamine at {at} s (%)", found[float(at)], above=20) for at in (0.6, 1)),
-        *(Check(f"Change with dopamine at {at} s (%)", found[float(at)], below=10) for at in (-1, 5)),
+        *(Check(f"Change with dopamine at {at} s (Hz)", found[float(at)], above=CLEAR) for at in (0.6, 1)),
+        *(Check(f"Change with dopamine at {at} s (Hz)", found[float(at)], below=CLEAR / 2) for at in (-1, 5)),
     ]
 
 
@@ -58,7 +56,7 @@ def experiment(lab: Lab) -> Evidence:
 
 
 def draw(axes: list[Axes], curves: Curves) -> None:
-    labels = {"xlabel": "Dopamine after the start of pairing (s)", "ylabel": "Change of response (%)"}
+    labels = {"xlabel": "Dopamine after the start of pairing (s)", "ylabel": "Change of response (Hz)"}
     drawing.lines(axes[0], curves["change"], "o", **labels)
     drawing.level(axes[0])
 
@@ -71,7 +69,7 @@ FINDING = Finding(
     protocol="As in a mouse slice, the patch's outputs are cut. Cortical inputs and patch cells are driven "
     "together for 1 s, eight times, and the SNc at 30 Hz for 0.3 s. Each delay has its own inputs.",
     control="Pairing without dopamine.",
-    note="The paper measured spine volume; this measures evoked spikes.",
+    note="The paper measured spine volume; this measures evoked spikes, of which naive inputs give none.",
     unchecked="the lengths and rates of the trains.",
     experiment=experiment,
     draw=draw,
