@@ -53,7 +53,7 @@ SENSORY = CellModel(
     clocks=("onset_trace", "offset_trace"),
     parameters={
         **_TIME_CELLS,
-        "drift": positive(0.04, "1", "SD of the time cells' speed over trials, at long delays", 1),
+        "drift": positive(0.055, "1", "SD of the time cells' speed over trials, at long delays", 1),
         "sustained": positive(
             0.08, "1", "share of a cue's or a context's cells that fire while it lasts", 0.7
         ),
