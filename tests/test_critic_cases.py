@@ -8,7 +8,7 @@ import pytest
 import tegmentum as tg
 from tegmentum import analysis
 from tegmentum.findings.lab import probe, training, trial
-from tegmentum.findings.measures import chose, mean_response, ripple, starts, values_after
+from tegmentum.findings.measures import chose, ripple, starts, values_after
 
 HORIZON = 4
 NEAR = 0.1
@@ -92,11 +92,17 @@ def test_a_short_interval_leaves_the_good_arm_learnable():
 
 
 def test_a_mouse_grades_its_cue_response_by_probability():
-    types = {
-        f"{chance:.0%}": trial(f"{chance:.0%}", at=1.5, probability=chance) for chance in (0.25, 0.5, 0.75, 1)
-    }
-    phases = [training(**dict.fromkeys(types, 60)), training("test", **dict.fromkeys(types, 25))]
+    # Paid trials are counted out, since in a few draws a chance of 50% can pay as often as one of 75%.
+    cues = {f"{quarters} in 4": quarters for quarters in (1, 2, 3, 4)}
+    types = {f"{cue} {paid}": trial(cue, at=1.5, probability=paid) for cue in cues for paid in (0, 1)}
+    block = {f"{cue} {paid}": n if paid else 4 - n for cue, n in cues.items() for paid in (0, 1)}
+    phases = [training(**block)] * 15 + [training("test", **block)] * 6
     rec = run({"trial": types, "phase": phases, "iti": 3}, "mouse")
-    responses = np.array([mean_response(rec, "test", type) for type in types])
+    responses = np.array(
+        [
+            analysis.response(rec, analysis.event_times(rec, "cue", name=cue, phase="test")).mean()
+            for cue in cues
+        ]
+    )
     # In proportion to the probability, each step would be a quarter of the largest response.
     assert (np.diff(responses) > 0.1 * responses[-1]).all()

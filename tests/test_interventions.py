@@ -92,17 +92,21 @@ def test_drugs_move_the_level_as_described():
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("drug", "signs"), [({}, [1, -1]), ({"d1_block": 0.8}, [-1, -1]), ({"d2_block": 0.8}, [1, 1])]
-)
-def test_a_receptor_block_changes_what_its_own_pathway_learns(drug, signs, seed):
-    """A reward strengthens the chosen action's D1 and weakens its D2; a block reverses its own pathway."""
+def test_a_receptor_block_weakens_what_its_own_pathway_learns(seed):
+    """A reward strengthens the chosen action's D1 synapses and weakens its D2 synapses."""
     task = tg.task("bandit", left=1, right=1).with_episodes(1)
-    result = tg.run(tg.doya2002(), task, drug=drug, seed=seed)
-    [chosen] = result.trials["action"]
-    [state] = task.states
-    means = [result.brain.learned[f"cortex:matrix_{k}"][state, chosen].weights.mean() for k in ("d1", "d2")]
-    assert (np.multiply(means, signs) > 0.05).all(), means
+
+    def learned(**drug):
+        result = tg.run(tg.doya2002(), task, drug=drug, seed=seed)
+        [state], [chosen] = task.states, result.trials["action"]
+        return np.array(
+            [result.brain.learned[f"cortex:matrix_d{k}"][state, chosen].weights.mean() for k in "12"]
+        )
+
+    intact = learned()
+    assert intact[0] > 0.05 and intact[1] < -0.05
+    assert learned(d1_block=1) / intact == pytest.approx([0, 1], abs=0.15)
+    assert learned(d2_block=1) / intact == pytest.approx([1, 0], abs=0.15)
 
 
 def test_a_window_silences_from_its_event_on_a_share_of_trials():
