@@ -19,7 +19,7 @@ _VARIANTS = (
     ),
     Variant(
         name="parkinsons-ldopa",
-        description="the same on L-DOPA, whose steady dopamine fills in the pauses",
+        description="the same on L-DOPA, which adds steady dopamine",
         base="parkinsons",
         set={"dopamine.tonic": 0.45},
     ),
@@ -33,7 +33,7 @@ _VARIANTS = (
         description="raphe cells fire but release little, as after tryptophan depletion",
         set={"serotonin.release": 0.3},
     ),
-    Variant(name="mouse", description="fitted to dopamine cells and choices of mice", set=MOUSE),
+    Variant(name="mouse", description="adjusted to dopamine cells and choices of mice", set=MOUSE),
 )
 PRESETS = {variant.name: variant for variant in _VARIANTS}
 
