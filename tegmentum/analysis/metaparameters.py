@@ -161,7 +161,10 @@ def _rest(rec: Recording) -> tuple[pd.Series, pd.Series]:
     quiet = quiet_edges(rec)
     readings = error_rate(rec, quiet)
     own_rate, own_value = quiet_mean(rec, readings), quiet_mean(rec, value(rec, quiet))
-    calibrated = math.nan if rec.roles.negative_error else rec.provenance["readout"].get("rest") or math.nan
+    readout = rec.provenance["readout"]
+    calibrated = readout.get("rest") or math.nan
+    if rec.roles.negative_error:
+        calibrated -= readout.get("negative_rest") or math.nan
     uncertainty = pd.Series(readings[:, 0]).groupby(rec.trials["phase"]).transform("sem")
     use_own = math.isnan(calibrated) | ((own_rate - calibrated).abs() > 3 * uncertainty)
     return own_rate.where(use_own, calibrated), own_value.where(use_own, 0)

@@ -19,6 +19,8 @@ def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
     """A plan as JSON values. `at_rest` is its brain once the resting rates have been measured."""
     brain, described = planned.brain, brain_to_json(planned.brain)
     measured = {name: None if isnan(gain) else gain for name, gain in gains(brain).items()}
+    roles = brain.circuit.roles
+    rests = {"rest": _rest(at_rest, roles.error), "negative_rest": _rest(at_rest, roles.negative_error)}
     return {
         "versions": {name: version(name) for name in ("tegmentum", "brian2", "numpy")},
         "seed": planned.seed,
@@ -28,15 +30,15 @@ def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
         "treatment": planned.treatment.model_dump(mode="json", exclude_defaults=True),
         "windows": [window.model_dump(mode="json", exclude_defaults=True) for window in planned.windows],
         "record": list(planned.record),
-        "readout": measured | {"rest": _error_rest(at_rest)},
+        "readout": measured | rests,
         "wiring": wiring(brain),
     }
 
 
-def _error_rest(brain: Brain) -> float | None:
-    """The error population's rate in the intact, naive brain. It is measured if it releases a modulator."""
-    modulators, error = brain.circuit.modulators, brain.circuit.roles.error
-    return next((hz for name, hz in brain.rest.items() if modulators[name].source == error), None)
+def _rest(brain: Brain, population: str | None) -> float | None:
+    """A population's rate in the intact, naive brain. It is measured if it releases a modulator."""
+    modulators = brain.circuit.modulators
+    return next((hz for name, hz in brain.rest.items() if modulators[name].source == population), None)
 
 
 def replan(stored: Mapping[str, Any], trained: Brain | None = None) -> Plan:
