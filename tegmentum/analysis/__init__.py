@@ -5,7 +5,7 @@ Each takes a `Result`, a `Recording` or the folder of a saved run.
 
 from tegmentum.analysis.conditioning import classic_trials, trial_kinds
 from tegmentum.analysis.decoding import action_values, greedy_policy, preferences, state_values, value, visits
-from tegmentum.analysis.events import event_times, select
+from tegmentum.analysis.events import event_times, free_choices, select
 from tegmentum.analysis.measures import summary, trial_table
 from tegmentum.analysis.spikes import (
     baseline,
@@ -31,6 +31,7 @@ __all__ = [
     "classic_trials",
     "error",
     "event_times",
+    "free_choices",
     "greedy_policy",
     "isi_cv",
     "levels",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tegmentum.analysis.events import offered, select
+from tegmentum.analysis.events import free_choices, offered, select
 from tegmentum.analysis.spikes import rates
 from tegmentum.recording.recording import Recording
 from tegmentum.recording.source import RecordingLike, recording_of
@@ -60,9 +60,9 @@ def visits(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
 
 
 def _offers(rec: Recording, phase: str | None) -> tuple[pd.DataFrame, np.ndarray]:
-    """The choices, and for each the start and end of the time in which its preferences show."""
+    """The free choices, and for each the start and end of the time in which its preferences show."""
     trials = select(rec, "start", phase=phase)["trial"]
-    choices = rec.choices[rec.choices["trial"].isin(trials)]
+    choices = free_choices(rec.choices[rec.choices["trial"].isin(trials)])
     # The bin in which the choice falls also holds the choice's copy, which favours the chosen channel.
     ends = np.floor((choices["time"] + choices["reaction_time"]) / rec.bin_width + 1e-6) * rec.bin_width
     return choices, np.c_[choices["time"] + PREFERENCE_DELAY, ends]
@@ -76,8 +76,8 @@ def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
         phase: Only this phase's trials; by default, all.
 
     Returns:
-        Standard rewards, with a row per offer, as in the recording's `choices`, and a column per action.
-        Each row is centred over the actions on offer, and the others are NaN.
+        Standard rewards, with a row per free choice, indexed as in the recording's `choices`, and a column
+        per action. Each row is centred over the actions on offer, and the others are NaN.
     """
     rec = recording_of(rec)
     choices, edges = _offers(rec, phase)

@@ -10,7 +10,17 @@ from tegmentum.errors import unknown
 from tegmentum.recording import Recording
 from tegmentum.recording.source import RecordingLike, recording_of
 
-_RECORDED = ("cue", "cue_off", "context", "state", "outcome", "omission", "window", "window_off")
+_RECORDED = (
+    "cue",
+    "cue_off",
+    "context",
+    "state",
+    "outcome",
+    "omission",
+    "breakpoint",
+    "window",
+    "window_off",
+)
 KINDS = (*_RECORDED, "reward", "punishment", "offer", "choice", "start", "end")
 
 
@@ -22,7 +32,8 @@ def select(
     Args:
         rec: A result, a recording or a run's folder.
         kind: `start`, `end`, `cue`, `cue_off`, `context`, `state`, `offer`, `choice`, `outcome`,
-            `omission`, `window` or `window_off`; or `reward` or `punishment`, for outcomes of that sign.
+            `omission`, `breakpoint`, `window` or `window_off`; or `reward` or `punishment`, for outcomes
+            of that sign.
         name: Only events of this name. An offer has its state's name, and a choice its action's.
         phase: Only events in this phase.
         type: Only events in trials of this type.
@@ -77,6 +88,22 @@ def trial_of(rec: Recording, times: ArrayLike) -> np.ndarray:
 def offered(choices: pd.DataFrame) -> list[str]:
     """Every action that was on offer in these choices, in order of appearance."""
     return list(dict.fromkeys(name for offer in choices["offered"].unique() for name in json.loads(offer)))
+
+
+def free_choices(choices: pd.DataFrame) -> pd.DataFrame:
+    """The choices that were not forced.
+
+    Args:
+        choices: The `choices` of a recording, or of a textbook agent's run.
+
+    Returns:
+        The rows in which more than one action was on offer, with their index.
+
+    Example:
+        `free_choices(run.recording.choices)["action"].value_counts()`
+    """
+    free = [offer for offer in choices["offered"].unique() if len(json.loads(offer)) > 1]
+    return choices[choices["offered"].isin(free)]
 
 
 def phase_blocks(rec: Recording) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tegmentum.analysis.conditioning import classic_trials
-from tegmentum.analysis.events import offered, per_trial, select
+from tegmentum.analysis.events import free_choices, offered, per_trial, select
 from tegmentum.analysis.spikes import baseline, isi_cv, response, resting_rate
 from tegmentum.analysis.td_error import error
 from tegmentum.analysis.working_range import warnings_by_cause
@@ -40,7 +40,9 @@ def trial_table(rec: RecordingLike) -> pd.DataFrame:
         A row per trial. Beside the recording's columns it has the `baseline` of the error's population and
         its `cue_response`, `outcome_response` and `omission_response` in Hz; and `cue_error`,
         `outcome_error` and `omission_error` in standard rewards. With states, there are `steps`. With
-        choices: the first `action`, the numbers of `choices` and `no_selection`, the mean `reaction_time`.
+        free choices: the first `action`, the numbers of `choices` and `no_selection`, and the mean
+        `reaction_time`. `forced` counts forced actions, and `breakpoint.LEVER` is the highest progressive
+        ratio that was met.
 
     Example:
         `trial_table(run).groupby(["phase", "type"])["cue_error"].mean()`
@@ -54,12 +56,17 @@ def trial_table(rec: RecordingLike) -> pd.DataFrame:
         table[[f"{event}_error" for event in EVENTS]] = error(rec, times).T
     if len(states := select(rec, "state")):
         table["steps"] = states.groupby("trial").size().reindex(table.index, fill_value=0)
-    if len(choices := _choices(rec)):
+    offers = _choices(rec)
+    if len(choices := free_choices(offers)):
         by_trial = choices.groupby("trial")
         table["action"] = by_trial["action"].first().reindex(table.index, fill_value="")
         table["choices"] = by_trial.size().reindex(table.index, fill_value=0)
         table["no_selection"] = by_trial["no_selection"].sum().reindex(table.index, fill_value=0)
         table["reaction_time"] = by_trial["reaction_time"].mean()
+    if len(forced := offers.drop(choices.index)):
+        table["forced"] = forced.groupby("trial").size().reindex(table.index, fill_value=0)
+    for lever, ratios in select(rec, "breakpoint").groupby("name", sort=False):
+        table[f"breakpoint.{lever}"] = ratios.groupby("trial")["amount"].max()
     return table
 
 
@@ -128,10 +135,15 @@ def _dopamine(rec: Recording, table: pd.DataFrame) -> Measures:
             yield f"{phase}.{type}.{event}_share", _ratio(size, uncued)
 
 
-def _behaviour(trials: pd.DataFrame, choices: pd.DataFrame) -> Measures:
+def _behaviour(trials: pd.DataFrame, offers: pd.DataFrame) -> Measures:
     yield "mean_reward", trials["reward"].mean()
     if "steps" in trials:
         yield "mean_steps", trials["steps"].mean()
+    yield from trials.filter(regex=r"^breakpoint\.").mean().items()
+    choices = free_choices(offers)
+    if len(forced := offers.drop(choices.index)):
+        yield "forced_reaction_time", forced["reaction_time"].mean()
+        yield "forced_no_selection", forced["no_selection"].mean()
     if len(choices):
         yield "reaction_time", choices["reaction_time"].mean()
         yield "no_selection", choices["no_selection"].mean()

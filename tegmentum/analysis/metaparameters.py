@@ -32,7 +32,7 @@ class Metaparameters(NamedTuple):
     horizon: float
     """tau, in seconds."""
     gamma: float
-    """The discount per step of 0.4 s."""
+    """The discount per step of the task, which is 0.4 s by default."""
     beta: float
     """Log odds of a choice per standard reward of difference in Q."""
     alpha: float
@@ -74,7 +74,10 @@ def metaparameters(
     trials = run.trials if phase is None else run.trials[run.trials["phase"] == phase]
     totals, steps, preference = _from_agent(run) if isinstance(run, Played) else _from_spikes(run)
     horizon = _horizon(totals.loc[trials.index])
-    gamma = math.exp(-STEP / horizon)
+    if isinstance(run, Played):  # an agent discounts once a step, and the circuit continuously
+        gamma = 1 - run.step_time / horizon
+    else:
+        gamma = math.exp(-run.provenance.get("step_time", STEP) / horizon)
     choices = run.choices[run.choices["trial"].isin(trials.index)]
     preference = preference.reindex(choices.index)
     if steady and preference.size:
@@ -198,7 +201,8 @@ def _from_agent(played: Played) -> _Readings:
     events = played.events.assign(value=played.predictions).rename(columns={"name": "state"})
     states = events.loc[events["kind"] == "state", ["time", "trial", "state", "value"]]
     # An agent discounts a state's value on entering it, so never that of a trial's first.
-    area = STEP * states["value"].where(states["trial"].duplicated(), 0).groupby(states["trial"]).sum()
+    discounted = states["value"].where(states["trial"].duplicated(), 0)
+    area = played.step_time * discounted.groupby(states["trial"]).sum()
     totals = played.trials.assign(area=area, error=played.trial_errors)
     return _Readings(totals, _steps(states, played.events), played.preferences)
 

@@ -189,6 +189,9 @@ class Animal:
     def omission(self, amount: float, name: str) -> None:
         self._mark("omission", name, amount)
 
+    def breakpoint(self, lever: str, presses: int) -> None:
+        self._mark("breakpoint", lever, presses)
+
     def choose(self, actions: Sequence[str], timeout: float) -> str | None:
         offered = self.time
         for name in actions:

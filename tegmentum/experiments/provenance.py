@@ -25,6 +25,7 @@ def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
         "versions": {name: version(name) for name in ("tegmentum", "brian2", "numpy")},
         "seed": planned.seed,
         "task": planned.task.to_dict(),
+        "step_time": planned.task.step_time,
         "circuit": described.pop("circuit"),
         "brain": described | {"trained": bool(brain.learned), "from": brain.origin},
         "treatment": planned.treatment.model_dump(mode="json", exclude_defaults=True),

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from tegmentum.analysis import classic_trials, psth, raster, select
+from tegmentum.analysis import classic_trials, free_choices, psth, raster, select
 from tegmentum.analysis.spikes import Span
 from tegmentum.errors import InputError
 from tegmentum.plots.parts import Mark, draw_raster, mark_events, need, trial_marks
@@ -69,7 +69,8 @@ def populations(
     alike = rec.trials.loc[: shown.name, ["phase", "type", "reward"]]
     alike = alike[(alike == shown[alike.columns]).all(axis=1)].tail(1 if len(select(rec, "state")) else 20)
     length = shown["stop_time"] - shown["start_time"]
-    actions = [] if rec.choices.empty else json.loads(rec.choices["offered"].iloc[-1])
+    free = free_choices(rec.choices)
+    actions = [] if free.empty else json.loads(free["offered"].iloc[-1])
     return _bands(
         rec,
         names or rec.populations,
@@ -88,13 +89,14 @@ def decision(rec: RecordingLike, choice: int | None = None, figure: FigureBase |
 
     Args:
         rec: A result, a recording or a run's folder.
-        choice: A row of the recording's `choices`; by default a late one with a typical reaction time.
+        choice: A row of the recording's `choices`; by default a late, free one with a typical reaction time.
         figure: The figure or subfigure to draw in; by default, a new one.
     """
     rec = recording_of(rec)
     need(rec.choices, "choice")
     if choice is None:
-        late = rec.choices[rec.choices["action"] != ""].tail(15)
+        free = free_choices(rec.choices)
+        late = free[free["action"] != ""].tail(15)
         choice = late["reaction_time"].sort_values().index[len(late) // 2] if len(late) else -1
     shown = _row(rec.choices, choice, "choice")
     action, waited = shown["action"], np.nan_to_num(shown["reaction_time"], nan=1)

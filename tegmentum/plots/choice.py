@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from tegmentum.analysis.events import offered
+from tegmentum.analysis.events import free_choices, offered
 from tegmentum.errors import unknown
 from tegmentum.plots.parts import draw_trials, legend, mark_phases, need, running_mean
 from tegmentum.plots.style import INK, PALETTE, WIDE, figure_of, panel, panels, sheet, short, styled
@@ -56,15 +56,17 @@ def _curves(
 
 
 def _shares(ax: Axes, rec: Recording, references: References, action: str | None) -> None:
-    actions = offered(rec.choices)
+    own = free_choices(rec.choices)
+    actions = offered(own)
     if action is None:
-        taken = rec.choices["action"].value_counts().reindex(actions, fill_value=0)
+        taken = own["action"].value_counts().reindex(actions, fill_value=0)
         action = actions[0] if len(actions) == 2 else taken.idxmax()
     elif action not in actions:
         raise unknown("action", action, actions)
 
     def share(run: Any) -> pd.Series:
-        offers = run.choices[run.choices["offered"].map(lambda offer: action in json.loads(offer))]
+        free = free_choices(run.choices)
+        offers = free[free["offered"].map(lambda offer: action in json.loads(offer))]
         return (offers["action"] == action).groupby(offers["trial"]).mean()
 
     _curves(ax, rec, references, share, f"Share of {short(action, 18)}")
@@ -82,7 +84,7 @@ def choices(
     references: References | bool | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """How often an action is taken when it is on offer.
+    """How often an action is taken when it is on offer beside another.
 
     Args:
         rec: A result, a recording or a run's folder.
@@ -92,7 +94,7 @@ def choices(
         ax: The axes to draw in; by default, those of a new figure.
     """
     rec = recording_of(rec)
-    need(rec.trials if len(rec.choices) else (), "finished trial with a choice")
+    need(rec.trials if len(free_choices(rec.choices)) else (), "finished trial with a choice")
     ax = panel(ax)
     _shares(ax, rec, _references(rec, references), action)
     legend(ax)
@@ -115,17 +117,18 @@ def behaviour(
         `behaviour(tg.run(tg.doya2002(), tg.task("bandit")))`
     """
     rec = recording_of(rec)
-    need(rec.trials if len(rec.choices) else (), "finished trial with a choice")
+    need(rec.trials if len(free_choices(rec.choices)) else (), "finished trial with a choice")
     agents = _references(rec, references)
     figure = sheet(figure, WIDE, 2.3)
     first, second, third = panels(figure, 1, 3)
-    if rec.choices.groupby("trial")["state"].nunique().max() > 1:
+    free = free_choices(rec.choices)
+    if free.groupby("trial")["state"].nunique().max() > 1:
         _curves(first, rec, agents, lambda run: run.choices.groupby("trial").size(), "Steps per trial")
         first.set_ylim(bottom=0)
     else:
         _shares(first, rec, agents, None)
     _rewards(second, rec, agents)
-    made = rec.choices[rec.choices["action"] != ""]
+    made = free[free["action"] != ""]
     _curves(third, rec, {}, lambda _: made.groupby("trial")["reaction_time"].mean(), "Reaction time (s)")
     third.set_ylim(bottom=0)
     keys, names = first.get_legend_handles_labels()

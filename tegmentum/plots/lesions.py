@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure, FigureBase
 from scipy.stats import false_discovery_control
 
-from tegmentum.analysis import select
+from tegmentum.analysis import free_choices, select
 from tegmentum.analysis.measures import HEADLINES
 from tegmentum.plots.comparison import compare, compare_effects, compare_learning
 from tegmentum.plots.style import DIVERGING, INK, WIDE, figure_of, panels, sheet, short, styled
@@ -36,7 +36,7 @@ def study(
     recordings = [recording_of(run) for group in runs.values() for run in group]
     figure = sheet(figure, WIDE, 4.8)
     first, second, third, last = panels(figure, 2, 2)
-    choosing = all(len(rec.choices) for rec in recordings)
+    choosing = all(len(free_choices(rec.choices)) for rec in recordings)
     alignable = [
         kind
         for kind in ("cue", "outcome", "state")

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
 from tegmentum.analysis import trial_table, visits
-from tegmentum.analysis.events import offered, per_trial
+from tegmentum.analysis.events import free_choices, offered, per_trial
 from tegmentum.plots.parts import legend, mark_phases, modulator_label, need, population_label
 from tegmentum.plots.style import (
     BLUE,
@@ -70,8 +70,8 @@ def decisions(rec: RecordingLike, ax: Axes | None = None) -> Figure:
         ax: The axes to draw in; by default, those of a new figure.
     """
     rec = recording_of(rec)
-    made = rec.choices.join(rec.trials["phase"], on="trial", how="inner").replace({"action": {"": "none"}})
-    made = _later_half(made, ["phase", "state"])
+    made = free_choices(rec.choices).join(rec.trials["phase"], on="trial", how="inner")
+    made = _later_half(made.replace({"action": {"": "none"}}), ["phase", "state"])
     shares = made.groupby(["phase", "state"], sort=False)["action"].value_counts(normalize=True, sort=False)
     shares = shares.unstack(fill_value=0, sort=False)
     need(shares if made["phase"].nunique() > 1 and len(shares) <= _MOST_ROWS else (), "few choices by phase")

@@ -19,11 +19,11 @@ def discount(rec: Recording, task: tasks.Task, phase: str) -> float:
 
     That synapse joins the value's population to the error's, and subtracts V / tau.
     """
-    from tegmentum.analysis.references import GAMMA
+    from tegmentum.analysis.references.agents import default_gamma
 
     lesions = (
         next(each for each in task.phases if each.name == phase).lesion,
         rec.provenance["brain"]["lesions"],
     )
     synapse = f"{rec.roles.value}:{rec.roles.error}"
-    return GAMMA ** math.prod(1 - lesion.get(synapse, 0) for lesion in lesions)
+    return default_gamma(task.step_time) ** math.prod(1 - lesion.get(synapse, 0) for lesion in lesions)

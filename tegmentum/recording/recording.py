@@ -134,9 +134,9 @@ class Recording:
     trials: pd.DataFrame
     """start_time, stop_time, phase, type, reward."""
     events: pd.DataFrame
-    """time, trial, kind, name, amount (in standard rewards).
+    """time, trial, kind, name, amount (in standard rewards; for a breakpoint, in presses).
 
-    The kinds are cue, cue_off, context, state, outcome, omission, window and window_off.
+    The kinds are cue, cue_off, context, state, outcome, omission, breakpoint, window and window_off.
     """
     choices: pd.DataFrame
     """time (of the offer), trial, state, offered (a JSON list), action ("" for none), reaction_time."""

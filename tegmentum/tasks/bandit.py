@@ -1,5 +1,6 @@
 """Bandits: one choice a trial, between arms whose payoffs may change from phase to phase."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from random import Random
 from typing import Annotated
@@ -11,9 +12,10 @@ from tegmentum.interventions import Share
 from tegmentum.schema import Description
 from tegmentum.tasks.limits import Name, Seconds
 from tegmentum.tasks.payoff import Payoff
-from tegmentum.tasks.protocol import Subject, act
+from tegmentum.tasks.protocol import Subject
 from tegmentum.tasks.schedule import ScheduledPhase
-from tegmentum.tasks.world import END, Branch, Dynamics, Player, World, check_names, phases_field, unique
+from tegmentum.tasks.stepped import Forcing
+from tegmentum.tasks.world import END, Branch, Dynamics, Player, check_names, phases_field, unique
 
 
 class Arm(Payoff):
@@ -32,7 +34,7 @@ class BanditPhase(ScheduledPhase):
     reverse: bool = False
 
 
-class Bandit(World):
+class Bandit(Forcing):
     defining_key = "arms"
 
     arms: dict[Name, Share | Arm] = Field(default_factory=dict)
@@ -75,12 +77,17 @@ class Bandit(World):
         return unique(name for arms in self._arms for name in arms)
 
     @property
+    def offers(self) -> Iterable[Sequence[str]]:
+        listed = [unique(offer.arms) for offer in self.trial.values()]
+        return listed if all(listed) else [*listed, *map(tuple, self._arms)]
+
+    @property
     def payoffs(self) -> list[Payoff]:
         return [arm for arms in self._arms for arm in arms.values()]
 
     @property
     def trial_seconds(self) -> float:
-        return max(arm.delay or 0 for arms in self._arms for arm in arms.values())
+        return self.movement + max(arm.delay or 0 for arms in self._arms for arm in arms.values())
 
     def player(self) -> Player:
         loaded: set[str] = set()
@@ -92,7 +99,7 @@ class Bandit(World):
                 loaded.clear()
             loaded.update(name for name in offered if rng.random() < arms[name].probability)
             subject.state(offer.state)
-            name = act(subject, offered)
+            name = self.act(subject, offered)
             if name is None:
                 return
             arm = arms[name]

@@ -1,18 +1,20 @@
 """Episodes in a world whose states and transitions are all known: grids and transition tables."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from random import Random
 
 from tegmentum.tasks.limits import Amount, Steps
 from tegmentum.tasks.payoff import Payoff
-from tegmentum.tasks.protocol import Subject, act, cut_short
-from tegmentum.tasks.world import Dynamics, Player, World, unique, unnamed_payoffs
+from tegmentum.tasks.protocol import Subject
+from tegmentum.tasks.stepped import Forcing
+from tegmentum.tasks.world import Dynamics, Player, unique, unnamed_payoffs
 
-HORIZON_STEPS = 10
-"""About how many steps count toward a value, under the default horizon of 4 s."""
+HORIZON = 4.0
+"""About how many seconds count toward a value, by default."""
 
 
-class Finite(World):
+class Finite(Forcing):
     max_steps: Steps = 500
     step_reward: Amount = 0
     """Paid on every step, also one in which nothing is selected."""
@@ -29,9 +31,12 @@ class Finite(World):
         return unique(state for world in self._worlds for state in world.moves)
 
     @property
+    def offers(self) -> Iterable[Sequence[str]]:
+        return (tuple(offer) for world in self._worlds for offer in world.moves.values())
+
+    @property
     def actions(self) -> tuple[str, ...]:
-        offers = (offer for world in self._worlds for offer in world.moves.values() if len(offer) > 1)
-        return unique(action for offer in offers for action in offer)
+        return tuple(self.choosable)
 
     @property
     def payoffs(self) -> list[Payoff]:
@@ -40,7 +45,7 @@ class Finite(World):
 
     @property
     def accumulated_amount(self) -> float:
-        return abs(self.step_reward) * min(HORIZON_STEPS, self.max_steps)
+        return abs(self.step_reward) * min(HORIZON / self.step, self.max_steps)
 
     def player(self) -> Player:
         return self._play
@@ -50,7 +55,7 @@ class Finite(World):
         [state] = rng.choices(list(start), list(start.values()))
         for _ in range(self.max_steps):
             subject.state(state)
-            action = act(subject, tuple(moves[state]))
+            action = self.act(subject, tuple(moves[state]))
             reward = self.step_reward
             if action is not None:
                 branches = moves[state][action]
@@ -58,4 +63,4 @@ class Finite(World):
             self.deliver(subject, reward)
             if state not in moves:
                 return
-        cut_short(subject, state)
+        self.cut_short(subject, state)

@@ -14,9 +14,10 @@ from pydantic import Field, JsonValue
 from tegmentum.errors import InputError, TegmentumError
 from tegmentum.tasks.limits import MAX_NAMES, Steps, check_limit
 from tegmentum.tasks.payoff import PUNISHMENT, REWARD, Payoff
-from tegmentum.tasks.protocol import Subject, act, cut_short
+from tegmentum.tasks.protocol import Subject
 from tegmentum.tasks.senses import PLACE_CELLS, Numbered, PlaceCells
-from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, Player, World, unnamed_payoffs
+from tegmentum.tasks.stepped import Stepped
+from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, Player, unnamed_payoffs
 
 MAX_MISSED_STEPS = 5
 """Steps in a row without a selection, after which the episode is interrupted."""
@@ -40,7 +41,7 @@ class Survey:
     """If its states lie in a grid: the rows and columns, and the direction of each action."""
 
 
-class Gym(World):
+class Gym(Stepped):
     defining_key = "gym"
 
     gym: str
@@ -141,7 +142,7 @@ class Gym(World):
         for _ in range(survey.max_steps):
             for _ in range(MAX_MISSED_STEPS):
                 subject.state(*sensed)
-                if (action := act(subject, survey.actions)) is not None:
+                if (action := self.act(subject, survey.actions)) is not None:
                     break
             else:
                 break
@@ -156,7 +157,7 @@ class Gym(World):
                 return
             if truncated:
                 break
-        cut_short(subject, *sensed)
+        self.cut_short(subject, *sensed)
 
     @contextmanager
     def _naming_failures(self, call: str) -> Iterator[None]:

@@ -12,6 +12,8 @@ MAX_SECONDS = 3_600
 MAX_RUN_SECONDS = 10_000_000
 MAX_AMOUNT = 1_000_000
 MIN_DURATION = 0.001
+MIN_STEP_TIME = 0.1  # any sooner after a selection, the circuit can hardly select the same action again
+MAX_STEP_TIME = 60
 MAX_NAMES = {"cues": 256, "stimuli": 256, "states": 5_000, "actions": 64, "outcomes": 64, "contexts": 64}
 
 

@@ -27,6 +27,12 @@ KINDS: dict[str, type[World]] = {
     "conditioning": Conditioning,
 }
 
+# Up to version 0.3.0 the tail did not grow with the delay, and a forced action was not selected.
+_AS_IN_0_3: dict[str, dict[str, Any]] = {
+    "conditioning": {"tail": TAIL},
+    **{kind: {"select_forced": False} for kind in ("bandit", "grid", "mdp")},
+}
+
 
 def load(spec: str | Path, /, **variables: float | str) -> Task:
     """Read and check a task.
@@ -69,11 +75,11 @@ def from_dict(data: Mapping[str, Any]) -> Task:
 
 
 def as_recorded(provenance: Mapping[str, Any]) -> Task:
-    """The task of a recording, from its `provenance`, with the reward unit and trial lengths that it had."""
+    """The task of a recording, from its `provenance`, with the reward unit and the timing that it had."""
     data = provenance["task"]
-    # Up to version 0.3.0, whose brains have no format number, the tail did not grow with the delay.
-    if data.get("kind") == "conditioning" and "format_version" not in provenance["brain"]:
-        data = {**data, "tail": TAIL}
+    # Up to version 0.3.0, brains have no format number.
+    if data.get("kind") in _AS_IN_0_3 and "format_version" not in provenance["brain"]:
+        data = {**data, **_AS_IN_0_3[data["kind"]]}
     return from_dict(data).after_training(reward_unit=1.0, foretold={})  # any other unit is in the data
 
 

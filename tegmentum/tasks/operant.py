@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from math import floor
 from random import Random
 from typing import Annotated
 
@@ -11,9 +12,10 @@ from tegmentum.errors import InputError
 from tegmentum.schema import Description
 from tegmentum.tasks.limits import Duration, Name, PositiveCount, Seconds, Size
 from tegmentum.tasks.payoff import Payoff
-from tegmentum.tasks.protocol import MOVEMENT, TIMEOUT, Subject, cut_short
+from tegmentum.tasks.protocol import TIMEOUT, Subject
 from tegmentum.tasks.schedule import ScheduledPhase
-from tegmentum.tasks.world import Player, World, check_names, phases_field, unique, unnamed_payoffs
+from tegmentum.tasks.stepped import Stepped
+from tegmentum.tasks.world import Player, check_names, phases_field, unique, unnamed_payoffs
 
 WAIT, CHAMBER, FEEDER = "wait", "chamber", "feeder"
 
@@ -22,12 +24,24 @@ class Lever(Payoff):
     """A press pays, with `probability`, once both the ratio and the interval are met."""
 
     ratio: PositiveCount = 1
+    ratio_step: Size = 0
+    """What is added to the ratio each time that it is met."""
+    ratio_factor: Annotated[float, Field(ge=1, le=100)] = 1
+    """What the ratio is multiplied by each time that it is met."""
     interval: Seconds = 0
     variable: bool = False
     """Whether the ratio and the interval are the means of memoryless draws."""
     cost: Size = 0
     cue: Name | None = None
     """Presses count only in trials that show this cue."""
+
+    @property
+    def progressive(self) -> bool:
+        return self.ratio_step > 0 or self.ratio_factor > 1
+
+    def presses_needed(self, times_met: int) -> int:
+        """The ratio after it has been met so often in a trial, to the nearest whole press."""
+        return floor(self.ratio * self.ratio_factor**times_met + self.ratio_step * times_met + 0.5)
 
 
 class OperantTrial(Description):
@@ -43,28 +57,35 @@ class OperantPhase(ScheduledPhase):
 
 
 class Schedules:
-    """The progress toward each lever's next payment, which carries over from trial to trial."""
+    """The progress toward each lever's next payment, which carries over between trials unless it is reset."""
 
     def __init__(self) -> None:
         self.presses = Counter[str]()
+        self.times_met = Counter[str]()
         self.paid_at: dict[str, float] = {}
         self.stretch: dict[str, float] = {}
         self.elapsed = 0.0
         """Seconds in past trials; intervals do not run between them."""
 
+    def reset(self, name: str) -> None:
+        """Return a lever to its first ratio, with no presses toward it."""
+        self.presses[name] = self.times_met[name] = 0
+
     def press(self, name: str, lever: Lever, seconds: float, rng: Random) -> bool:
-        """Whether a press this far into the trial pays."""
+        """Whether a press this far into the trial meets the schedule."""
         now = self.elapsed + seconds
         self.presses[name] += 1
         stretch = self.stretch.setdefault(name, rng.expovariate(1)) if lever.variable else 1
-        enough = rng.random() * lever.ratio < 1 if lever.variable else self.presses[name] >= lever.ratio
+        ratio = lever.presses_needed(self.times_met[name])
+        enough = rng.random() * ratio < 1 if lever.variable else self.presses[name] >= ratio
         if not enough or now - self.paid_at.get(name, 0) < lever.interval * stretch:
             return False
         self.presses[name], self.paid_at[name], self.stretch[name] = 0, now, rng.expovariate(1)
-        return rng.random() < lever.probability
+        self.times_met[name] += 1
+        return True
 
 
-class Operant(World):
+class Operant(Stepped):
     defining_key = "levers"
 
     levers: dict[Name, Lever] = Field(default_factory=dict)
@@ -93,6 +114,12 @@ class Operant(World):
             levers[name] = levers.get(name, lever).model_copy(update=changes)
         if not levers or WAIT in levers:
             raise InputError(f"phase {phase.name!r} needs a lever, and none can be named {WAIT!r}")
+        for name, lever in levers.items():
+            if (lever.ratio_step > 0) + (lever.ratio_factor > 1) + lever.variable > 1:
+                raise InputError(
+                    f"in phase {phase.name!r}, the lever {name!r} can have only one of ratio_step, "
+                    "ratio_factor and variable"
+                )
         check_names("cue", (lever.cue for lever in levers.values() if lever.cue), self.cues)
         return levers
 
@@ -133,6 +160,10 @@ class Operant(World):
             trial, start = self.trial[type], subject.time
             if trial.cue:
                 self.show(subject, trial.cue)
+            for name, lever in self._levers[index].items():
+                if lever.progressive:
+                    schedules.reset(name)
+                    subject.breakpoint(name, 0)
             self._session(self._levers[index], trial, schedules, rng, subject)
             if trial.cue:
                 subject.cue_off(trial.cue)
@@ -155,10 +186,14 @@ class Operant(World):
             lever = levers.get(name)
             if lever:
                 self.deliver(subject, -lever.cost)
-            subject.wait(MOVEMENT)
+            subject.wait(self.movement)
             if not lever or lever.cue not in (None, trial.cue):
                 continue
-            if schedules.press(name, lever, subject.time - start, rng):
+            if not schedules.press(name, lever, subject.time - start, rng):
+                continue
+            if lever.progressive:
+                subject.breakpoint(name, lever.presses_needed(schedules.times_met[name] - 1))
+            if rng.random() < lever.probability:
                 self.deliver(subject, lever.draw(rng), lever.name)
                 rewards += 1
                 if rewards == self.max_rewards:
@@ -169,4 +204,4 @@ class Operant(World):
                     subject.state(FEEDER)
                     subject.wait(self.feeding)
         # In a continuous task the animal stays in the chamber between trials.
-        cut_short(subject, CHAMBER if self.continuous else trial.state)
+        self.cut_short(subject, CHAMBER if self.continuous else trial.state)

@@ -40,6 +40,9 @@ class Subject(Protocol):
     def omission(self, amount: float, name: str) -> None:
         """An outcome was due and does not come. It is recorded; the animal senses nothing."""
 
+    def breakpoint(self, lever: str, presses: int) -> None:
+        """The highest progressive ratio met so far in this trial. It is recorded, and not sensed."""
+
     def choose(self, actions: Sequence[str], timeout: float) -> str | None:
         """Offer actions until one is selected, or return None after `timeout` seconds."""
 
@@ -69,25 +72,10 @@ class Trial:
 
 
 TIMEOUT = 1.0
-"""Seconds that a step waits for a selection; the brain takes about 0.2."""
+"""Seconds that a step waits for a selection."""
+SELECTION = 0.2
+"""Seconds that a selection takes: about this in the brain, and exactly this in a textbook agent."""
 MOVEMENT = 0.2
-"""Seconds from a selection to its result."""
-STEP = 0.4
-"""Seconds in a step that offers no choice."""
-
-
-def act(subject: Subject, actions: Sequence[str]) -> str | None:
-    """Spend one step on selecting an action and carrying it out. A lone action needs no selection."""
-    if len(actions) == 1:
-        subject.wait(STEP)
-        return actions[0]
-    action = subject.choose(actions, TIMEOUT)
-    subject.wait(MOVEMENT)
-    return action
-
-
-def cut_short(subject: Subject, state: str, features: Mapping[str, float] | None = None) -> None:
-    """End at a time limit, after a step in the last state so that its value counts toward the one before."""
-    subject.state(state, features)
-    subject.wait(STEP)
-    subject.interrupt()
+"""Seconds from a selection to its result, unless the task sets its own."""
+STEP = SELECTION + MOVEMENT
+"""Seconds in a step without a selection, unless the task sets its own."""

@@ -117,6 +117,11 @@ class Task:
         """Whether trials run into each other, with no boundary that the animal could sense."""
         return self._world.continuous
 
+    @property
+    def step_time(self) -> float:
+        """Seconds in a step without a selection, which is what a discount per step refers to."""
+        return self._world.step
+
     @cached_property
     def types(self) -> tuple[str, ...]:
         """The names of the trial types."""

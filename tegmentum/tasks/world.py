@@ -13,7 +13,7 @@ from tegmentum.errors import unknown
 from tegmentum.schema import Description
 from tegmentum.tasks.limits import MAX_AMOUNT, Name, PositiveCount, Seconds, SecondsRange
 from tegmentum.tasks.payoff import Payoff, outcome_name
-from tegmentum.tasks.protocol import Subject
+from tegmentum.tasks.protocol import STEP, Subject
 from tegmentum.tasks.schedule import ScheduledPhase
 from tegmentum.tasks.similarity import Appearance
 from tegmentum.tasks.timing import Distribution
@@ -145,6 +145,11 @@ class World(Description):
     def features(self) -> dict[str, dict[str, float]]:
         """The stimuli, with their strengths, of each cue that resembles others."""
         return {name: appearance.stimuli() for name, appearance in self.cue.items()}
+
+    @property
+    def step(self) -> float:
+        """Seconds in a step without a selection."""
+        return STEP
 
     @property
     def trial_seconds(self) -> float:

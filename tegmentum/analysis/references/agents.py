@@ -8,16 +8,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from tegmentum.tasks.protocol import MOVEMENT, STEP
+from tegmentum.tasks.protocol import SELECTION, STEP
 
 Features = Mapping[str, float]
 
 GAMMA = math.exp(-STEP / 4)
-"""The discount per step under the circuit's default horizon of 4 s."""
+"""The discount per step of 0.4 s under the circuit's default horizon of 4 s."""
 FADED = 1e-4
 """Traces below this are dropped."""
 BETWEEN_TRIALS = "(between trials)"
 """The state of an agent in the intervals of a continuous task that has no context."""
+
+
+def default_gamma(step_time: float) -> float:
+    """The discount per step of this many seconds, under the circuit's default horizon."""
+    return GAMMA ** (step_time / STEP)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -25,8 +30,8 @@ class Agent(ABC):
     """A `Subject` that logs what it senses and learns whenever its state changes."""
 
     alpha: float = 0.1
-    gamma: float = GAMMA
-    """The discount per step of 0.4 s; a longer stay in a state counts as several."""
+    gamma: float | None = None
+    """The discount per step of the task, by default that of a horizon of 4 s. Longer stays count more."""
 
     def __post_init__(self) -> None:
         self.weights: dict[str, float] = defaultdict(float)
@@ -35,7 +40,7 @@ class Agent(ABC):
         """Feature to action to value or preference."""
         self.start_run(seed=0)
 
-    def start_run(self, seed: int, continuous: bool = False) -> None:
+    def start_run(self, seed: int, continuous: bool = False, step_time: float = STEP) -> None:
         """Clear the clock and the logs, and keep what was learned."""
         self.time, self.trial = 0.0, -1
         self.events: list[tuple[float, int, str, str, float]] = []
@@ -45,6 +50,8 @@ class Agent(ABC):
         self.preferences: list[dict[str, float]] = []
         self.trial_reward = self.trial_error = 0.0
         self._rng = Random(seed)
+        self._step = step_time
+        self._gamma = default_gamma(step_time) if self.gamma is None else self.gamma
         self._continuous, self._learning = continuous, False
         self._context: str | None = None
         self._forget()
@@ -88,20 +95,22 @@ class Agent(ABC):
     def outcome(self, amount: float, name: str) -> None:
         self._log("outcome", name, amount)
         self.trial_reward += amount
-        self._reward += amount * self._discount(free=STEP)
+        self._reward += amount * self._discount(free=self._step)
 
     def omission(self, amount: float, name: str) -> None:
         self._log("omission", name, amount)
+
+    def breakpoint(self, lever: str, presses: int) -> None:
+        self._log("breakpoint", lever, presses)
 
     def choose(self, actions: Sequence[str], timeout: float) -> str:
         self._policy = dict(zip(actions, self._softmax(actions), strict=True))
         [self._action] = self._rng.choices(actions, list(self._policy.values()))
         self.preferences.append({action: self._action_weight(self._features, action) for action in actions})
-        reaction_time = STEP - MOVEMENT
         self.choices.append(
-            (self.time, self.trial, self._state, json.dumps(list(actions)), self._action, reaction_time)
+            (self.time, self.trial, self._state, json.dumps(list(actions)), self._action, SELECTION)
         )
-        self.time += reaction_time
+        self.time += SELECTION
         return self._action
 
     def interrupt(self) -> None:
@@ -143,7 +152,7 @@ class Agent(ABC):
 
     def _discount(self, free: float = 0.0) -> float:
         """Over the present stay; the textbooks leave a reward within one step undiscounted."""
-        return self.gamma ** max(0.0, round((self.time - self._entered - free) / STEP, 6))
+        return self._gamma ** max(0.0, round((self.time - self._entered - free) / self._step, 6))
 
     def _forget(self) -> None:
         """Begin an episode, with no state and no traces."""
@@ -208,7 +217,7 @@ class ActorCritic(TD):
 
 @dataclass(eq=False, kw_only=True)
 class QLearning(Agent):
-    """Watkins's one-step Q-learning with softmax choice. A step without a choice has the action ``""``."""
+    """Watkins's one-step Q-learning with softmax choice. A step with no selection has the action ``""``."""
 
     beta: float = 5.0
 
@@ -246,8 +255,8 @@ class SerialCompound(TD):
             super().end_trial()
             self._start = math.inf
 
-    def start_run(self, seed: int, continuous: bool = False) -> None:
-        super().start_run(seed, continuous)
+    def start_run(self, seed: int, continuous: bool = False, step_time: float = STEP) -> None:
+        super().start_run(seed, continuous, step_time)
         self._onsets: dict[str, tuple[int, float]] = {}
         """Each stimulus's tick of onset and its strength."""
         self._start, self._ticks = 0.0 if continuous else math.inf, 0  # no ticks between episodes
@@ -275,4 +284,4 @@ class SerialCompound(TD):
             self._ticks += 1
 
     def _discount(self, free: float = 0.0) -> float:
-        return 1.0 if free else self.gamma ** (self.tick / STEP)
+        return 1.0 if free else self._gamma ** (self.tick / self._step)

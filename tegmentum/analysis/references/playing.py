@@ -30,6 +30,8 @@ class Played:
     """Per state; for a serial compound, per cue and time since its onset."""
     action_values: pd.DataFrame
     """Per state and action: Q, or an actor's preference. NaN if never offered."""
+    step_time: float
+    """The task's seconds per step."""
 
     @property
     def policy(self) -> pd.Series:
@@ -44,7 +46,7 @@ def play(agent: Agent, task: Task, seed: int | np.random.Generator = 0, most: in
     It keeps what it learns, and heeds no treatment but `learning`.
     """
     world, pauses, noise = np.random.default_rng(seed).spawn(3)
-    agent.start_run(int(noise.integers(2**63)), task.continuous)
+    agent.start_run(int(noise.integers(2**63)), task.continuous, task.step_time)
     trials, trial_errors = [], []
     context = None
     for trial in islice(task.trials(world), most):
@@ -72,4 +74,5 @@ def play(agent: Agent, task: Task, seed: int | np.random.Generator = 0, most: in
         preferences=pd.DataFrame(agent.preferences, dtype=float),
         values=pd.Series([agent.value({name: 1.0}) for name in features], features, float, "value"),
         action_values=action_values,
+        step_time=task.step_time,
     )
