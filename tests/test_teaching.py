@@ -7,8 +7,8 @@ import tegmentum as tg
 from tegmentum import analysis
 from tegmentum.circuits.condition import Condition
 from tegmentum.engine.simulation import Simulation
-from tegmentum.findings.lab import probe, trial
-from tegmentum.findings.measures import starts
+from tegmentum.findings.lab import probe, training, trial
+from tegmentum.findings.measures import starts, values_after
 from tegmentum.interventions import Treatment
 
 
@@ -79,3 +79,13 @@ def test_a_reward_is_not_credited_to_the_last_episodes_cue(erasing, monkeypatch)
     rec = tg.run(tg.doya2002(), task, seed=1).recording
     value = analysis.value(rec, starts(rec, "cue")[-5:, None] + [0.5, 1]).mean()
     assert abs(value) < 0.05 if erasing else value > 0.2
+
+
+@pytest.mark.parametrize("setting", [{"iti": 1}, {"iti": 4, "continuous": True, "context": "box"}])
+def test_a_lesion_that_begins_in_a_later_phase_is_no_standing_punishment(setting):
+    types = {"paid": trial("paid", at=1), "empty": trial("empty", at=1, probability=0)}
+    lesioned = training("lesioned", paid=10, empty=10) | {"lesion": "snc=0.6"}
+    task = tg.task_from({"trial": types, "phase": [training(paid=20, empty=10), lesioned], **setting})
+    rec = tg.run(tg.doya2002(), task, seed=1).recording
+    paid, empty = (values_after(rec, starts(rec, "lesioned", type)[-5:]).mean() for type in types)
+    assert paid > 0.6 and -0.1 < empty < 0.4  # in a continuous task, the next reward is never far

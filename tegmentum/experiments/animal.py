@@ -17,6 +17,16 @@ from tegmentum.populations.population import VALENCES
 from tegmentum.tasks import Phase, Trial
 
 _LONGEST_RUN = 10.0  # seconds between two chances to save spikes or to stop
+SETTLING = 30.0
+"""Seconds of rest under new treatments, in which the set points of dopamine adapt to them."""
+
+
+def _lasting(treatment: Treatment) -> dict[str, Any]:
+    """What in a treatment could move dopamine's resting level. Clamps and frozen weights are left out."""
+    changes = treatment.model_dump(include=set(Treatment.model_fields) - {"learning"})
+    return changes | {
+        "set": {name: value for name, value in treatment.set.items() if not name.endswith(".clamp")}
+    }
 
 
 class Animal:
@@ -66,11 +76,30 @@ class Animal:
             for *_, window, action in timers:
                 if id(window) in ending:
                     action()
+            needs_rest = self._adapts and _lasting(phase) != _lasting(self._phase or Treatment())
             self._active = [t for t in self._active if t is not self._phase] + [phase]
             self._phase = phase
             self._apply()
+            if needs_rest:
+                self._rest()
             if phase.context != self._context:
                 self.context(phase.context)
+
+    @property
+    def _adapts(self) -> bool:
+        return any(
+            modulator.adapts_when_silent for modulator in self.simulation.brain.circuit.modulators.values()
+        )
+
+    def _rest(self) -> None:
+        """Take the animal out of the task, so that it can adapt to a treatment before it learns again."""
+        if not any(treatment is self._pause for treatment in self._active):
+            self._switch(self._pause, on=True)
+        if self._context is not None:
+            self.context(None)
+        self._leave_state()
+        self.simulation.sense("end")
+        self.wait(SETTLING)
 
     def play(self, trial: Trial, windows: Sequence[Window]) -> None:
         """Play a trial under the run's `windows` and those of its phase."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tegmentum.circuits.brain import Brain, stream
 from tegmentum.engine.simulation import Simulation
 from tegmentum.errors import WriteError
-from tegmentum.experiments.animal import Animal
+from tegmentum.experiments.animal import SETTLING, Animal
 from tegmentum.experiments.plan import Plan
 from tegmentum.experiments.progress import progress_bar
 from tegmentum.experiments.provenance import provenance
@@ -18,7 +18,6 @@ from tegmentum.experiments.stopping import StopRequest
 from tegmentum.recording.recording import table
 
 _SHORTEST_GAP = 0.3  # seconds between episodes, in which the last error teaches before the tags are erased
-_SETTLING = 30.0  # seconds under the run's treatments before the recording starts
 _CHECKPOINT_EVERY = 1.0  # seconds on the wall clock, for a brain of the usual size
 
 Stop = KeyboardInterrupt | Exception
@@ -50,7 +49,7 @@ class _Session:
         self._planned, self._simulation, self._request = planned, simulation, request
         self._provenance = provenance(planned, simulation.brain)
         self._animal = Animal(simulation, planned.treatment, stream(planned.seed, "windows"))
-        self._animal.wait(_SETTLING)
+        self._animal.wait(SETTLING)
         self._finish_bin()
         self._animal.start_clock()
         self._recorder = Recorder(simulation, *chosen_cells(simulation.brain, planned.record))

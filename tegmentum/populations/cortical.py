@@ -28,7 +28,8 @@ SENSORY = CellModel(
     # A channel's first cells are sustained, its last time a cue's offset, and the rest time its onset.
     held = int(position < sustained) : 1
     late = int(position > 1 - offsets) : 1
-    speed = clip(1 + drift*speed_noise*(1 - onset_trace), 0.1, 10) : 1
+    aged = clip(1 - 4*onset_trace, 0, 1) : 1  # 0 for a cue's first second or so, and 1 after an outcome
+    speed = clip(1 + drift*speed_noise*(1 + 2*aged)/3, 0.1, 10) : 1
     donset_trace/dt = -speed*onset_trace**2/tempo : 1
     doffset_trace/dt = -offset_trace**2/tempo : 1
     # A time cell stops when its trace has fallen to its own end.
@@ -37,9 +38,7 @@ SENSORY = CellModel(
     after_onset = int(onset_trace > onset_end)*int(onset_trace < onset_end*exp(2*width)) : 1
     after_offset = int(offset_trace > offset_end)*int(offset_trace < offset_end*exp(2*offset_width)) : 1
     timed = strength*((1 - held)*(1 - late)*after_onset + late*after_offset) : 1
-    # Sustained cells fire in a context, and during a cue once its first seconds or an outcome have passed.
-    lingering = cued*clip(1 - 5*onset_trace, 0, 1) : 1
-    lasting = held*background*(lingering + surrounding) + present : 1
+    lasting = held*background*(cued*aged + surrounding) + present : 1
     {_INHIBITED}
     dv/dt = gain*peak*(timed + lasting) + light + fast/tau_fast : 1 (unless refractory)
     dfast/dt = -fast/tau_fast : 1
@@ -53,7 +52,7 @@ SENSORY = CellModel(
     clocks=("onset_trace", "offset_trace"),
     parameters={
         **_TIME_CELLS,
-        "drift": positive(0.055, "1", "SD of the time cells' speed over trials, at long delays", 1),
+        "drift": positive(0.06, "1", "SD of the time cells' speed over trials, at long delays", 1),
         "sustained": positive(
             0.08, "1", "share of a cue's or a context's cells that fire while it lasts", 0.7
         ),
@@ -76,12 +75,12 @@ MEMORY = CellModel(
     dtrace/dt = -trace**2/tempo : 1
     ready = int(trace > exp(-span*(band + 1)/bands))*int(trace <= exp(-span*band/bands)) : 1
     dv/dt = (strength*ready + surrounding*int(position > 1 - 1/bands) - v)/tau : 1
-    # Any new event makes the ready cells fire once.
+    # Any new event makes the ready cells fire once, unless their stimulus was faint.
     dprompted/dt = -prompted/(1.5*tau) : 1
     strength : 1
     surrounding : 1
     """,
-    threshold="v > 0.3 and prompted > 0.5",
+    threshold="v > 0.4 and prompted > 0.5",
     reset="prompted = 0",
     clocks=("trace",),
     parameters={
