@@ -63,8 +63,9 @@ def world_of(task: Task, phase: str | int = 0) -> MDP:
 
 
 def chose(rec: Recording, action: str, phase: str | None = None) -> pd.Series:
-    """Per trial, 1 if its first choice was this action and 0 if another. Trials without one are left out."""
-    made = rec.choices[rec.choices["action"] != ""].groupby("trial")["action"].first()
+    """Per trial, 1 if its first free choice was this action and 0 if another. Others are left out."""
+    free = analysis.free_choices(rec.choices)
+    made = free[free["action"] != ""].groupby("trial")["action"].first()
     if phase is not None:
         made = made[rec.trials.loc[made.index, "phase"] == phase]
     return (made == action).astype(float)
