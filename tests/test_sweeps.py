@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -206,3 +207,32 @@ def test_the_atlas_marks_what_a_cut_changes(tmp_path):
     measures = [label.get_text().split()[0] for label in ax.get_xticklabels()]
     shown = pd.DataFrame(ax.collections[0].get_array().filled(0), ["habenula:snc", "gpe:stn"], measures)
     assert shown[["rest.snc", "rest.stn"]].to_numpy().tolist() == [[1, 0], [0, 1]]
+
+
+def test_the_amounts_of_a_sweep_share_one_unit(tmp_path, capsys):
+    (task := tmp_path / "drop.toml").write_text(
+        "episodes = 1\nvariables.amount = 1\ntrial.uncued.outcomes = [{ at = 0, amount = '$amount' }]"
+    )
+
+    def command(amounts):
+        options = ["--vary", f"task.amount={amounts}", "--jobs", "1", "--out", str(tmp_path / "out")]
+        return main(["sweep", str(task), *options])
+
+    assert command("1,4") == 0 and "An amount of 4 counts as one standard reward" in capsys.readouterr().out
+    assert command("2") == 0
+    table = pd.read_csv(tmp_path / "out" / "results.csv").sort_values("task.amount")
+    assert list(table["reward_unit"]) == [4, 4, 4] and list(table["mean_reward"]) == [0.25, 0.5, 1]
+    assert table["uncued_response"].is_monotonic_increasing
+    assert command("8") == 2 and "share a reward_unit of 4" in capsys.readouterr().err
+
+
+def test_a_shared_unit_gives_way_to_the_tasks_and_to_the_brains():
+    naive, task = tg.Brain(tg.doya2002()), tg.task("conditioning", amount=20)
+    setups = [
+        Setup(naive, task, {}),
+        Setup(naive, task, {"set": {"task.reward_unit": 10}}),
+        Setup(replace(naive, reward_unit=5), task, {}),
+        Setup(naive, task, {"set": {"task.amount": 0}}),
+    ]
+    assert [setup.proposed_unit() for setup in setups] == [20, None, 5, None]
+    assert [setup.with_default_unit(40).plan(0).task.standard_reward for setup in setups] == [40, 10, 5, 40]

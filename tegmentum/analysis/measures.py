@@ -92,6 +92,7 @@ def summary(rec: RecordingLike) -> dict[str, float]:
 def summarise(rec: Recording, table: pd.DataFrame) -> dict[str, float]:
     """The `summary`, for a caller that has the `trial_table` already."""
     found = {"trials": len(table), "duration": rec.duration, "complete": int(rec.complete)}
+    found["reward_unit"] = _reward_unit(rec)
     found |= {f"rest.{population}": resting_rate(rec, population) for population in rec.populations}
     if rec.roles.error:
         found |= {f"isi_cv.{rec.roles.error}": isi_cv(rec), **dict(_dopamine(rec, table))}
@@ -105,6 +106,12 @@ def summarise(rec: Recording, table: pd.DataFrame) -> dict[str, float]:
         found |= {f"level.{name}": total / rows for name, total in zip(rec.modulators, totals, strict=True)}
     found |= {f"warning.{cause}": 1 for cause in warnings_by_cause(rec)}
     return {name: np.asarray(value).item() for name, value in found.items() if math.isfinite(value)}
+
+
+def _reward_unit(rec: Recording) -> float:
+    """Up to version 0.3.0 it was stored only in the task, where it may be a variable's name."""
+    unit = rec.provenance.get("reward_unit") or rec.provenance.get("task", {}).get("reward_unit") or 1
+    return math.nan if isinstance(unit, str) else float(unit)
 
 
 def _ratio(part: float, whole: float) -> float:

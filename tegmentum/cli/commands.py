@@ -14,6 +14,8 @@ from tegmentum.interventions import Treatment
 from tegmentum.recording.folder import check_unused, recording_at, reserved
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tegmentum.circuits.brain import Brain
 
 _TABLES = ("set", "drug", "drive", "gain")
@@ -49,6 +51,11 @@ def _batch(arguments: Namespace) -> dict[str, Any]:
     return {name: vars(arguments)[name] for name in ("seeds", "out", "jobs", "scheduler")}
 
 
+def _remark_on_batch(results: "pd.DataFrame", folder: Path) -> None:
+    print(printing.reward_units(results["reward_unit"].dropna()), end="")
+    sys.stderr.write(printing.batch_warnings(results, folder))
+
+
 def run(arguments: Namespace) -> None:
     from tegmentum.experiments.plan import plan
 
@@ -64,6 +71,7 @@ def run(arguments: Namespace) -> None:
 
         write_figures(result.recording, folder, arguments.references)
     print(folder, printing.headlines(result.summary, brain.circuit.roles.error), sep="\n")
+    print(printing.reward_units([result.summary["reward_unit"]]), end="")
     sys.stderr.write(printing.run_warnings(result.recording))
 
 
@@ -80,7 +88,7 @@ def sweep(arguments: Namespace) -> None:
         **_options(arguments),
     )
     print(f"{table.attrs['folder']}: {len(table)} runs, a row for each in results.csv")
-    sys.stderr.write(printing.batch_warnings(table, table.attrs["folder"]))
+    _remark_on_batch(table, table.attrs["folder"])
 
 
 def study(arguments: Namespace) -> None:
@@ -102,7 +110,7 @@ def study(arguments: Namespace) -> None:
     done = study(both.brain, both.task, groups, **_batch(arguments), **both.options)
     print(f"{done.folder}: {label} against intact")
     print(printing.effects(done.effects.loc[label], both.brain.circuit.roles.error))
-    sys.stderr.write(printing.batch_warnings(done.results, Path(done.folder)))
+    _remark_on_batch(done.results, Path(done.folder))
 
 
 def atlas(arguments: Namespace) -> None:
@@ -111,7 +119,7 @@ def atlas(arguments: Namespace) -> None:
     brain, task = _brain(arguments.trained, arguments.circuit), _task(arguments)
     done = atlas(brain, task, arguments.only, **_batch(arguments), **_options(arguments))
     print(done.folder)
-    sys.stderr.write(printing.batch_warnings(done.results, Path(done.folder)))
+    _remark_on_batch(done.results, Path(done.folder))
 
 
 def plot(arguments: Namespace) -> None:

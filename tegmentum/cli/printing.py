@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,6 +31,14 @@ def headlines(summary: Mapping[str, float], error: str | None) -> str:
     """A run's main measures. `error` is the population that carries the error."""
     rows = {"trials": "trials", **_labels(summary, error)}
     return "\n".join(f"  {label:<26}{round(summary[name], 2):>8g}" for name, label in rows.items())
+
+
+def reward_units(units: Iterable[float]) -> str:
+    """A line that gives the runs' reward units, unless all are 1."""
+    if (distinct := sorted(set(units))) == [1]:
+        return ""
+    amounts = " or ".join(f"{unit:g}" for unit in distinct)
+    return f"An amount of {amounts} counts as one standard reward (reward_unit).\n"
 
 
 def run_warnings(recording: Recording) -> str:

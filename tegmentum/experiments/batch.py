@@ -63,6 +63,11 @@ def run_batch(
 ) -> Path:
     """Run each group on each seed, unless the folder has that run. Failures are raised once all have run."""
     entries, work, own_version = {}, {}, version("tegmentum")
+    base_digest = base.digest()
+    # If each new brain found its own scale, a larger amount could reach it as a smaller one.
+    units = [batch_folder.earlier_unit(out, base_digest), *(group.setup.proposed_unit() for group in groups)]
+    unit = max(filter(None, units), default=None)
+    groups = [group._replace(setup=group.setup.with_default_unit(unit)) for group in groups]
     digests = [group.setup.digest() for group in groups]
     for seed in seeds:  # outermost, so that an interrupted batch has whole pairs
         for group, digest in zip(groups, digests, strict=True):
@@ -70,7 +75,9 @@ def run_batch(
             entries[name] = Entry(values={"seed": seed, **group.values}, digest=digest)
             work[name] = _Job(group.setup, seed, own_version, None)
     varied = list(groups[0].values)
-    manifest = Manifest(kind=kind, version=own_version, base=base.digest(), varied=varied, runs=entries)
+    manifest = Manifest(
+        kind=kind, version=own_version, base=base_digest, varied=varied, reward_unit=unit, runs=entries
+    )
     folder = batch_folder.open_batch(out, f"{base.task.name}-{kind}", manifest)
     from tegmentum.experiments.summaries import write_csv  # slow to import, so it waits for the checks
 

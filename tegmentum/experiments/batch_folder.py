@@ -49,6 +49,8 @@ class Manifest(BaseModel):
     base: str
     """The digest of the `Setup` before anything is varied."""
     varied: list[str]
+    reward_unit: float | None = None
+    """The one that its runs share, where neither their task nor their brain has one."""
     runs: dict[str, Entry]
     """By the name of the run's folder."""
 
@@ -58,6 +60,14 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.model_validate_json(read_text(folder / MANIFEST, _MOST_BYTES))
     except ValidationError:
         raise InputError(f"{folder / MANIFEST} is damaged") from None
+
+
+def earlier_unit(out: str | Path | None, base: str) -> float | None:
+    """The reward unit of the batch in `out`, if that has this `base` and has left any runs."""
+    if out is None or not ((folder := Path(out).expanduser()) / MANIFEST).exists():
+        return None
+    earlier = read_manifest(folder)
+    return earlier.reward_unit if earlier.base == base and _kept_runs(folder, earlier) else None
 
 
 def open_batch(out: str | Path | None, name: str, manifest: Manifest) -> Path:
@@ -72,17 +82,27 @@ def open_batch(out: str | Path | None, name: str, manifest: Manifest) -> Path:
     return folder
 
 
+def _kept_runs(folder: Path, manifest: Manifest) -> dict[str, Entry]:
+    """The runs that have left files or a row of results."""
+    listed = _listed_measures(folder, manifest)
+    return {name: run for name, run in manifest.runs.items() if name in listed or _occupied(folder / name)}
+
+
 def _earlier_runs(folder: Path, new: Manifest) -> dict[str, Entry]:
-    """The runs that have left files or a row of results, if the new batch may join them."""
+    """The runs that the folder has kept, if the new batch may join them."""
     old = read_manifest(folder)
-    listed = _listed_measures(folder, old)
-    kept = {name: run for name, run in old.runs.items() if name in listed or _occupied(folder / name)}
+    kept = _kept_runs(folder, old)
     if kept and old.version != new.version:
         raise InputError(
             f"{folder} holds a {old.kind} by another version of Tegmentum "
             f"({old.version or '0.3.0 or earlier'}), whose runs may not be comparable; choose a new folder"
         )
     alike = (old.kind, old.base, old.varied) == (new.kind, new.base, new.varied)
+    if kept and alike and old.reward_unit not in (None, new.reward_unit):
+        raise InputError(
+            f"the runs in {folder} share a reward_unit of {old.reward_unit:g}, but these amounts need "
+            f"{new.reward_unit:g}; run all the amounts in a new folder"
+        )
     if kept and not (alike and all(run == new.runs.get(name, run) for name, run in kept.items())):
         raise InputError(
             f"{folder} holds a {old.kind} of another task, brain or treatment; choose a new folder"

@@ -32,9 +32,8 @@ def plan(subject: Circuit | Brain, task: Task, **options: Any) -> Plan:
         )
     brain = Brain.of(subject)
     given = parse_options(options, brain.circuit)
-    variables, clamps, parameters = _split(given.set)
-    if variables:
-        task = task.with_variables(**variables)
+    _, clamps, parameters = _split(given.set)
+    task = task_as_set(task, given.set)
     if parameters:
         brain = brain.set(parameters)
     if brain.seed is None:
@@ -47,12 +46,22 @@ def plan(subject: Circuit | Brain, task: Task, **options: Any) -> Plan:
     return planned
 
 
+def task_as_set(task: Task, values: Mapping[str, float]) -> Task:
+    """The task with the variables that the option `set` gives it."""
+    variables, _, _ = _split(values)
+    return task.with_variables(**variables) if variables else task
+
+
 def _introduced(brain: Brain, task: Task) -> tuple[Brain, Task]:
     """The brain with cells for the task's names, and the task as it follows on the brain's training."""
     senses = (sense for population in brain.circuit.populations.values() for sense in population.senses)
     if task.contexts and not any(sense.event == "context" for sense in senses):
+        circuit = f"the circuit {brain.circuit.name!r}"
+        if brain.origin or brain.learned:
+            circuit = "this brain's stored circuit"
         raise InputError(
-            f"the task has a context, but nothing in the circuit {brain.circuit.name!r} senses one"
+            f"the task has a context, but nothing in {circuit} senses one; leave the context out, "
+            "or start a new brain of the default circuit"
         )
     task = task.after_training(brain.reward_unit, brain.foretold)
     brain = brain.with_channels((*task.stimuli, *task.contexts), task.states, task.actions, task.outcomes)

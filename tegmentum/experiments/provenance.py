@@ -26,6 +26,7 @@ def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
         "seed": planned.seed,
         "task": planned.task.to_dict(),
         "step_time": planned.task.step_time,
+        "reward_unit": planned.task.standard_reward,
         "circuit": described.pop("circuit"),
         "brain": described | {"trained": bool(brain.learned), "from": brain.origin},
         "treatment": planned.treatment.model_dump(mode="json", exclude_defaults=True),

@@ -10,7 +10,7 @@ from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.checkpoint import fingerprint
 from tegmentum.circuits.presets import preset
 from tegmentum.experiments.options import parse_options
-from tegmentum.experiments.plan import Plan, plan
+from tegmentum.experiments.plan import Plan, plan, task_as_set
 from tegmentum.tasks import Task
 
 _TABLES = ("lesion", "silence", "drive", "gain", "drug")
@@ -54,6 +54,22 @@ class Setup:
         if table in _TABLES:
             return self.plus({table: {target: value}})
         return self.plus({"set": {"task.episodes" if name == "episodes" else name: value}})
+
+    def proposed_unit(self) -> float | None:
+        """The reward unit that this run would find alone; None if its task gives one, or pays nothing."""
+        task = self._task_as_set()
+        if task.reward_unit or not task.outcomes:
+            return None
+        return self.brain.reward_unit or task.standard_reward
+
+    def with_default_unit(self, unit: float | None) -> "Setup":
+        """With this reward unit, unless the task gives one or the brain has one from its training."""
+        if self.brain.reward_unit or self._task_as_set().reward_unit:
+            return self
+        return replace(self, brain=replace(self.brain, reward_unit=unit))
+
+    def _task_as_set(self) -> Task:
+        return task_as_set(self.task, parse_options(self.options, self.brain.circuit).set)
 
     def digest(self) -> str:
         """The same only for setups that give the same runs. Making it checks the setup."""

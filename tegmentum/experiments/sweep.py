@@ -45,7 +45,7 @@ def sweep(
     """Run every combination of some values on several seeds, and save each run.
 
     `seed`, `lesion`, `set`, `silence`, `drive`, `gain`, `drug`, `learning`, `window` and `record` are as in
-    `run`, and hold for every run.
+    `run`, and hold for every run. New brains share one reward unit, so that amounts can be compared.
 
     Args:
         subject: A circuit, or the `brain` of an earlier result.
