@@ -107,8 +107,20 @@ def test_it_is_drawn(shunted):
 
 
 def test_its_brain_refuses_a_context(shunted):
-    with pytest.raises(tg.InputError, match="has a context, but nothing in the circuit"):
+    with pytest.raises(tg.InputError, match="has a context, but nothing in this brain's stored circuit"):
         tg.run(tg.load(shunted).brain, pavlov(context="box"))
+
+
+def test_a_preset_or_a_file_changes_its_brains_own_circuit(shunted, tmp_path):
+    brain = tg.load(shunted).brain
+    (tmp_path / "mine.toml").write_text("base = 'parkinsons'\nset.snc.reversal = 12")
+    changed = {found.name for found in tg.diff(brain, tg.preset(tmp_path / "mine.toml", brain))}
+    assert changed == {"snc", "dopamine.release", "snc.reversal"}
+    options = ["--circuit", "parkinsons", "--episodes", "1", "--no-figures", "--out", str(tmp_path / "ill")]
+    assert main(["run", "conditioning", "--from", str(shunted), *options]) == 0
+    assert tg.load(tmp_path / "ill").brain.lesions == {"snc": 0.7}
+    with pytest.raises(tg.InputError, match="earlier or resized circuit"):
+        tg.preset("doya2002", brain)
 
 
 def test_no_horizon_is_read_from_pauses_that_its_shunt_cut_short(shunted):

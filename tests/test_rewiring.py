@@ -241,3 +241,11 @@ def test_a_file_may_spell_a_model_as_python_does_but_may_not_be_empty(tmp_path):
     path.write_text("")
     with pytest.raises(tg.InputError, match="is empty"):
         tg.preset(path)
+
+
+def test_an_error_that_moves_leaves_its_mirror_behind(circuit_file):
+    two = tg.doya2002().add(*tg.critic("ventral_", snc="vta"))
+    assert two.with_roles(error="vta").roles.negative_error is None
+    assert two.with_roles(error="vta", negative_error="ventral_snl").roles.negative_error == "ventral_snl"
+    assert two.with_roles(error="snc", value="ventral_patch").roles.negative_error == "snl"
+    assert tg.preset(circuit_file("roles.error = 'habenula'")).circuit.roles.negative_error is None

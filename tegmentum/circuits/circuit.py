@@ -75,8 +75,14 @@ class Circuit(Part):
         )
 
     def with_roles(self, **roles: str | None) -> Self:
-        """Name the population for some `Roles`, as in ``with_roles(error="vta")``. None clears a role."""
-        changed = parse(Roles, dict(self.roles) | roles, "roles")
+        """Name the population for some `Roles`. None clears a role.
+
+        Moving `error` clears `negative_error` unless that is given too, so that no error mixes two critics.
+
+        Example:
+            ``circuit.with_roles(error="vta", negative_error="ventral_snl", value="accumbens")``
+        """
+        changed = parse(Roles, self.roles.merged(roles), "roles")
         return self.model_copy(update={"roles": changed}).checked()
 
     def unclamped(self) -> Self:

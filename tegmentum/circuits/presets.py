@@ -43,7 +43,9 @@ def preset(spec: str | Path, brain: Brain | None = None) -> Brain:
 
     Args:
         spec: A preset's name, or the path of a circuit file.
-        brain: A trained brain to move into that circuit. It keeps its weights and lesions.
+        brain: A trained brain to move into that circuit. It keeps its weights and lesions. If what it
+            learned fits neither that circuit nor the default, as with a brain from version 0.3.0, the
+            variant's changes are made to its own circuit.
 
     Returns:
         A naive brain, or else `brain`; either way with the variant's lesions.
@@ -60,10 +62,25 @@ def preset(spec: str | Path, brain: Brain | None = None) -> Brain:
     else:
         variant = _builtin(name)
     try:
-        naive = _naive(variant)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    return naive if brain is None else brain.rewired(naive.circuit).lesioned(naive.lesions)
+        naive = _varied(Brain(doya2002()), variant, name)
+        return naive if brain is None else brain.rewired(naive.circuit).lesioned(naive.lesions)
+    except InputError:
+        if brain is None or _fits_default(brain):
+            raise
+    if variant is PRESETS["doya2002"]:
+        raise InputError(
+            "this brain learned in an earlier or resized circuit, and does not fit today's default; "
+            "continue it without naming a circuit, and change it with --lesion and --set"
+        )
+    return _varied(brain, variant, f"{name}, on this brain's stored circuit")
+
+
+def _fits_default(brain: Brain) -> bool:
+    try:
+        brain.rewired(doya2002())
+    except InputError:
+        return False
+    return True
 
 
 def _builtin(name: str) -> Variant:
@@ -72,7 +89,15 @@ def _builtin(name: str) -> Variant:
     return PRESETS[name]
 
 
-def _naive(variant: Variant) -> Brain:
-    if variant is PRESETS["doya2002"]:
-        return Brain(doya2002())
-    return variant.of(_naive(_builtin(variant.base)))
+def _varied(brain: Brain, variant: Variant, where: str) -> Brain:
+    """A brain with the changes of a variant's bases, and then with its own."""
+    try:
+        lineage = []
+        while variant is not PRESETS["doya2002"]:
+            lineage.append(variant)
+            variant = _builtin(variant.base)
+        for each in reversed(lineage):
+            brain = each.of(brain)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    return brain

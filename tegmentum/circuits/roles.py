@@ -22,6 +22,11 @@ class Roles(Description):
     no_go: Identifier | None = None
     """The rate of each of its channels counts against that channel's action."""
 
+    def merged(self, changes: Mapping[str, str | None]) -> dict[str, str | None]:
+        """Each role's population after some changes. An error that moves leaves its mirror behind."""
+        moves = changes.get("error", self.error) != self.error
+        return {**dict(self), **({"negative_error": None} if moves else {}), **changes}
+
     def check(self, populations: Mapping[str, Population]) -> None:
         """Refuse a role whose population is missing, or has the wrong kind of channels."""
         for role, name in self:
@@ -44,8 +49,11 @@ def _suits(population: Population, role: str) -> bool:
     return role not in _CHANNELS or population.channels == _CHANNELS[role]
 
 
+NAMES_IN_FORMAT_1 = {"error": "snc", "value": "patch", "go": "matrix_d1", "no_go": "matrix_d2"}
+"""Format 1 stored no roles: each went by its population's name."""
+
+
 def roles_by_name(populations: Mapping[str, Population]) -> Roles:
-    """The roles of a circuit stored in format 1, when they went by the populations' names."""
-    names = {"error": "snc", "value": "patch", "go": "matrix_d1", "no_go": "matrix_d2"}
-    present = {role: name for role, name in names.items() if name in populations}
+    """The roles of a circuit stored in format 1."""
+    present = {role: name for role, name in NAMES_IN_FORMAT_1.items() if name in populations}
     return Roles(**{role: name for role, name in present.items() if _suits(populations[name], role)})

@@ -68,7 +68,7 @@ class Variant(Description):
         """A naive brain that differs from `base` as this says."""
         # Roles and motor are checked last, because a part may take the place of the one that had them.
         kept = base.circuit.remove(*self.remove)
-        roles = dict(kept.roles) | {role.casefold(): name or None for role, name in self.roles.items()}
+        roles = kept.roles.merged({role.casefold(): name or None for role, name in self.roles.items()})
         circuit = kept.model_copy(update={"name": self.name, "motor": None, "roles": Roles()})
         circuit = circuit.put(*self._parts()).set(self.set, f"set by {self.name}")
         circuit = circuit.model_copy(update={"motor": self.motor or kept.motor}).with_roles(**roles)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from tegmentum.circuits.roles import Roles
+from tegmentum.circuits.roles import NAMES_IN_FORMAT_1, Roles
 from tegmentum.errors import Missing, unknown
 
 if TYPE_CHECKING:
@@ -174,10 +174,10 @@ class Recording:
     def roles(self) -> Roles:
         """Which population carries the error, the value and the preferences, as the circuit named them."""
         named, present = self.provenance.get("circuit", {}).get("roles"), self.populations
-        if named is None:  # in format 1, a role went by its population's name
-            named = {"error": "snc", "go": "matrix_d1", "no_go": "matrix_d2"}
-            if _rows(self.channels, "patch", "aversive").size:
-                named["value"] = "patch"
+        if named is None:
+            named = dict(NAMES_IN_FORMAT_1)
+            if not _rows(self.channels, named["value"], "aversive").size:
+                del named["value"]
         return Roles(**{role: named[role] for role in Roles.model_fields if named.get(role) in present})
 
     @property
