@@ -161,6 +161,8 @@ def test_decoding_copes_with_no_states(pavlov):
 def test_each_cells_response_on_each_trial():
     trials = [(2, 3, "p", "t", 0), (5, 6, "p", "t", 0)]
     rec = by_hand(trials, [(2.5, 0, "cue", "tone", NAN)], spikes=[[1.5, 2.5, 2.6], [1.1, 1.2, 2.9, 5.1]])
+    with pytest.raises(InputError, match="a kind of event"):
+        analysis.cell_responses(rec, analysis.event_times(rec, "cue"))
     cues = analysis.cell_responses(rec)
     assert cues.to_numpy() == approx(np.array([[4, -2], [NAN, NAN]]), nan_ok=True)
     assert cues.loc[0].mean() == approx(analysis.trial_table(rec)["cue_response"][0])

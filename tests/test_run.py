@@ -71,3 +71,10 @@ def test_numpy_scalars_and_brian_quantities_are_plain_numbers(tmp_path):
         tg.run(tg.doya2002(), pavlov(), set={"task.iti": 6 * Hz})
     with pytest.raises(tg.InputError, match=r"give a distribution to Circuit\.set"):
         tg.run(tg.doya2002(), pavlov(), set={"snc.rate": Uniform(low=4, high=6)})
+
+
+def test_the_observer_takes_a_result_or_a_folder(tmp_path):
+    result = tg.run(tg.doya2002(), pavlov(), out=tmp_path, figures=False)
+    expected = tg.analysis.references.observe(pavlov(), result.recording).moments
+    for run in (result, tmp_path):
+        assert len(expected) and tg.analysis.references.observe(pavlov(), run).moments.equals(expected)

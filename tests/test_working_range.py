@@ -65,6 +65,7 @@ def causes(run):
         ({"value": -3, "task": {"continuous": True}}, "values_diverge", "V reached -3"),
         ({"value": -4}, "values_diverge", "V reached -4"),
         ({"amount": 10, "value": 3}, "values_saturate", "stops at a size of 3"),
+        ({"amount": -2.5}, "values_saturate", "a size of 2.5 standard rewards"),
         ({"amount": 0.01, "value": 0}, "lost_in_noise", "more than 0.01"),
         ({"delay": 20, "choice": True}, "lost_in_noise", "worth 0.007"),
     ],
@@ -83,7 +84,6 @@ def test_each_cause_is_named(run, cause, words):
         {"amount": 0.1, "value": 0.1},
         {"amount": 0, "value": 0},
         {"amount": 0, "value": 2, "brain": {"trained": True}},
-        {"amount": 10, "value": np.linspace(0, 6, 40)},
         {"weights": (20, -20), "lowest": -30},
         {"value": 3, "task": {"continuous": True}},
         {"dead": 3},
@@ -92,6 +92,11 @@ def test_each_cause_is_named(run, cause, words):
 )
 def test_no_false_alarm(run):
     assert analysis.warnings(made_up(**run)) == []
+
+
+def test_values_that_still_grow_are_not_said_to_have_stopped():
+    [text] = analysis.warnings(made_up(amount=10, value=np.linspace(0, 6, 40)))
+    assert text.startswith("an outcome had a size of 10")
 
 
 def paired(amount=1, **keys):
@@ -120,3 +125,9 @@ def lesioned_later(**keys):
 )
 def test_the_circuit_itself(task, options, expected):
     assert set(causes(tg.run(tg.doya2002(), task, **options))) - {"weights_at_bound"} == expected
+
+
+def test_one_outcome_far_too_large_for_a_trained_brain_is_enough():
+    trained = tg.run(tg.doya2002(), paired().with_episodes(1)).brain
+    with pytest.warns(tg.RangeWarning, match="size of 20 standard rewards, but the circuit works up to 4"):
+        tg.run(trained, paired(20).with_episodes(1))

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tegmentum.analysis.events import event_times, per_trial, trial_of
+from tegmentum.errors import InputError
 from tegmentum.recording.recording import Recording, blocks
 from tegmentum.recording.source import RecordingLike, recording_of
 
@@ -209,6 +210,11 @@ def cell_responses(
     Example:
         `cell_responses(run, "reward").groupby(run.trials["type"]).mean()`
     """
+    if not isinstance(event, str):
+        raise InputError(
+            'cell_responses takes a kind of event, such as "cue", not times; '
+            "it gives a row per trial, from which you can choose"
+        )
     rec = recording_of(rec)
     units = rec.units_of(population or rec.population_for("error"))
     windows = [around(rec.trials["start_time"], BASELINE), around(per_trial(rec, event)["time"], window)]

@@ -9,11 +9,11 @@ from tegmentum.analysis.spikes import around, rates
 from tegmentum.analysis.td_error import quiet_edges, quiet_mean
 from tegmentum.recording.recording import Recording
 from tegmentum.recording.source import RecordingLike, recording_of
+from tegmentum.tasks.protocol import HORIZON
 
 SMALLEST, LARGEST = 0.05, 4.0
 """The sizes of value, in standard rewards, that stand clear of spike noise and of a circuit's ceiling."""
 _LARGEST_WITHOUT_MIRROR = 2.0  # if no population carries negative errors, as in brains from version 0.3.0
-_HORIZON = 4.0  # seconds; the default circuit's
 _VALUE_BIN = 0.2  # seconds
 _ENOUGH_TRIALS = 30  # to tell that learning has come to a stop
 _OFF_REST = 0.2  # of the set rate
@@ -44,7 +44,7 @@ def warnings_by_cause(rec: Recording) -> dict[str, str]:
         "error_off_rest": _error_off_rest(rec),
         "weights_at_bound": _weights_at_bound(rec),
         "values_diverge": _values_diverge(rec, extremes),
-        "values_saturate": _values_saturate(rec, extremes.abs().max(axis=1)),
+        "values_saturate": _values_saturate(rec, extremes.abs().max(axis=1)) or _outcomes_too_large(rec),
         "lost_in_noise": _rewards_too_small(rec) or _values_too_small(rec),
     }
     return {cause: text for cause, text in found.items() if text}
@@ -120,7 +120,7 @@ def _most_reward(rec: Recording, sign: int) -> float:
     due = rec.events[rec.events["kind"].isin(["outcome", "omission"])]
     totals = [0, *due["amount"].abs().groupby(due["trial"]).sum()]
     if rec.provenance.get("task", {}).get("continuous"):
-        totals += [*(sign * due["amount"]).clip(lower=0).groupby(due["time"] // (10 * _HORIZON)).sum()]
+        totals += [*(sign * due["amount"]).clip(lower=0).groupby(due["time"] // (10 * HORIZON)).sum()]
     return max(totals)
 
 
@@ -143,7 +143,7 @@ def _returns(rec: Recording, times: pd.Series) -> pd.Series:
     """Each trial's discounted sum of outcomes, seen from its entry in `times`; 0 if it has none."""
     outcomes = rec.events[rec.events["kind"] == "outcome"]
     delays = outcomes["time"] - outcomes["trial"].map(times)
-    discounted = outcomes["amount"] * np.exp(-delays.where(delays >= 0) / _HORIZON)
+    discounted = outcomes["amount"] * np.exp(-delays.where(delays >= 0) / HORIZON)
     return discounted.groupby(outcomes["trial"]).sum().reindex(rec.trials.index, fill_value=0)
 
 
@@ -163,6 +163,17 @@ def _values_saturate(rec: Recording, peaks: pd.Series) -> str | None:
                 f"{latest:.2g}, where the outcomes are worth {worth:.2g}; raise the task's reward_unit"
             )
     return None
+
+
+def _outcomes_too_large(rec: Recording) -> str | None:
+    """One is enough, because V takes many trials to reach its ceiling."""
+    size = rec.events.loc[rec.events["kind"] == "outcome", "amount"].abs().max()
+    if not round(size, 6) > _largest(rec):
+        return None
+    return (
+        f"an outcome had a size of {size:.3g} standard rewards, but the circuit works up to "
+        f"{_largest(rec):g}; raise the task's reward_unit"
+    )
 
 
 def _rewards_too_small(rec: Recording) -> str | None:

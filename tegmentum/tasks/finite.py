@@ -6,12 +6,9 @@ from random import Random
 
 from tegmentum.tasks.limits import Amount, Steps
 from tegmentum.tasks.payoff import Payoff
-from tegmentum.tasks.protocol import Subject
+from tegmentum.tasks.protocol import HORIZON, Subject
 from tegmentum.tasks.stepped import Forcing
 from tegmentum.tasks.world import Dynamics, Player, unique, unnamed_payoffs
-
-HORIZON = 4.0
-"""About how many seconds count toward a value, by default."""
 
 
 class Finite(Forcing):

@@ -5,13 +5,13 @@ from random import Random
 from typing import Any
 
 from tegmentum.tasks.loading import from_dict
-from tegmentum.tasks.protocol import STEP
+from tegmentum.tasks.protocol import HORIZON, STEP
 from tegmentum.tasks.task import Task
 from tegmentum.tasks.world import END
 
 Table = dict[str, Any]
 
-_DISCOUNT = exp(-STEP / 4)  # per step, under the default horizon of 4 s
+_DISCOUNT = exp(-STEP / HORIZON)  # per step
 _LARGEST_VALUE = 2
 _ADVANTAGE = 0.1  # of the better action over the mean of the two
 

@@ -79,3 +79,5 @@ MOVEMENT = 0.2
 """Seconds from a selection to its result, unless the task sets its own."""
 STEP = SELECTION + MOVEMENT
 """Seconds in a step without a selection, unless the task sets its own."""
+HORIZON = 4.0
+"""Seconds. The default circuit discounts a reward t seconds ahead by exp(-t / HORIZON)."""

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from tegmentum.tasks.protocol import SELECTION, STEP
+from tegmentum.tasks.protocol import HORIZON, SELECTION, STEP
 
 Features = Mapping[str, float]
 
-GAMMA = math.exp(-STEP / 4)
+GAMMA = math.exp(-STEP / HORIZON)
 """The discount per step of 0.4 s under the circuit's default horizon of 4 s."""
 FADED = 1e-4
 """Traces below this are dropped."""

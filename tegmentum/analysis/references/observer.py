@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,17 @@ from numpy.typing import ArrayLike
 
 from tegmentum.analysis.references.beliefs import Beliefs, Sensed, Step
 from tegmentum.errors import InputError, unknown
+from tegmentum.recording.source import RecordingLike, recording_of
 from tegmentum.tasks import Task
 from tegmentum.tasks.payoff import outcome_name
+from tegmentum.tasks.protocol import HORIZON
 
 _KINDS = ("cue", "outcome", "omission", "cue_off")
 """Simultaneous events are one moment, which takes the first of these kinds that it has."""
 _NEGLIGIBLE = 1e-12
 
 
+@runtime_checkable
 class Run(Protocol):
     """A `Recording`, or what `play` returns."""
 
@@ -60,7 +63,7 @@ class _Moment(NamedTuple):
     value: float
 
 
-def observe(task: Task, run: Run, phase: str | None = None, tau: float = 4.0) -> Observed:
+def observe(task: Task, run: Run | RecordingLike, phase: str | None = None, tau: float = HORIZON) -> Observed:
     """The exact TD errors and values of a run of conditioning trials.
 
     The observer knows how often each trial type occurs in a phase, and remembers every onset, offset and
@@ -72,7 +75,7 @@ def observe(task: Task, run: Run, phase: str | None = None, tau: float = 4.0) ->
 
     Args:
         task: The task whose statistics the observer knows: the run's own, or the one that trained the brain.
-        run: A recording, or what `play` returns.
+        run: A result, a recording, a run's folder, or what `play` returns.
         phase: The phase of `task` whose statistics hold for the whole run. By default, a phase that learns
             has its own. One that does not has those of the last that did, in the same context if there was
             one; before any has learned, nothing is expected.
@@ -95,6 +98,7 @@ def observe(task: Task, run: Run, phase: str | None = None, tau: float = 4.0) ->
     if not 0 < tau < math.inf:
         raise InputError(f"tau is a positive number of seconds, not {tau}")
 
+    run = run if isinstance(run, Run) else recording_of(run)
     known = [phase] * len(run.trials) if phase else list(_known_phases(task, run.trials["phase"]))
     events: list[list[Any]] = [[] for _ in known]
     for event in run.events[run.events["kind"].isin(_KINDS)].itertuples():

@@ -19,10 +19,8 @@ from tegmentum.findings.lab import CUED_ITI, Lab, Table, probe, training, trial
 from tegmentum.findings.measures import correlation, ripple, rmse, starts, values_after, world_of
 from tegmentum.recording import Recording
 from tegmentum.tasks import generated
-from tegmentum.tasks.protocol import STEP
+from tegmentum.tasks.protocol import HORIZON, STEP
 
-HORIZON = 4.0
-"""Seconds."""
 DELAY = 1.5
 PAID = trial("paid", at=DELAY)
 EMPTY = {"cues": [{"name": "empty"}], "duration": PAID["duration"]}
