@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tegmentum.analysis import event_times, psth, rate, response, value
+from tegmentum.analysis.events import free_choices
 from tegmentum.analysis.spikes import RESPONSE
 from tegmentum.errors import InputError
 from tegmentum.recording import Recording
@@ -64,7 +65,7 @@ def world_of(task: Task, phase: str | int = 0) -> MDP:
 
 def chose(rec: Recording, action: str, phase: str | None = None) -> pd.Series:
     """Per trial, 1 if its first free choice was this action and 0 if another. Others are left out."""
-    free = analysis.free_choices(rec.choices)
+    free = free_choices(rec.choices)
     made = free[free["action"] != ""].groupby("trial")["action"].first()
     if phase is not None:
         made = made[rec.trials.loc[made.index, "phase"] == phase]
