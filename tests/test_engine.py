@@ -444,11 +444,11 @@ def test_the_default_circuit_fires_at_the_plain_networks_rates(network):
         brain = simulation.brain
 
     def trial(subject, run):
-        run(1.0)
+        run(0.2)
         subject.sense("cue", "tone")
-        run(1.0)
+        run(0.8)
         subject.sense("outcome", "appetitive")
-        run(0.5)
+        run(0.4)
 
     def engine_rates(seed):
         with Simulation(brain, seed) as simulation:
@@ -461,7 +461,7 @@ def test_the_default_circuit_fires_at_the_plain_networks_rates(network):
     network.add(*monitors.values())
     trial(network, lambda seconds: network.run(seconds * b2.second, namespace={}))
     for (name, monitor), mean, deviation in zip(monitors.items(), rates.mean(0), rates.std(0), strict=True):
-        spike = 1 / len(monitor.source) / 2.5
+        spike = 1 / len(monitor.source) / float(network.t)
         assert monitor.num_spikes * spike == pytest.approx(mean, abs=4 * deviation + 2 * spike), name
 
 

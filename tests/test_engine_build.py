@@ -63,9 +63,16 @@ def test_a_cache_with_spaces_and_accents_serves_every_size_that_fits(tmp_path, m
     ],
     ids=["cut binary", "empty manifest", "not executable", "emptied"],
 )
-def test_a_damaged_cache_entry_is_built_again(tmp_path, monkeypatch, damage):
+def test_damage_to_a_cache_entry_is_noticed(tmp_path, damage):
+    entry = shutil.copytree(compiler.compiled(Blueprint(tiny(), tuned=True)), tmp_path / "entry")
+    assert compiler._usable(entry)
+    damage(entry)
+    assert not compiler._usable(entry)
+
+
+def test_a_damaged_cache_entry_is_built_again(tmp_path, monkeypatch):
     good = compiler.compiled(Blueprint(tiny(), tuned=True))
-    damage(shutil.copytree(good, tmp_path / good.name))
+    os.truncate(shutil.copytree(good, tmp_path / good.name) / "main", 5000)
     monkeypatch.setenv("TEGMENTUM_CACHE", str(tmp_path))
     with Simulation(tiny().set({"odd.cells": 1})) as simulation:
         simulation.run(1000)

@@ -46,7 +46,8 @@ NEED_MORE_TRIALS = {
 def test_a_brief_run_gives_its_measures_and_draws(name):
     """With so few trials some measures are undefined, and none means anything."""
     finding = FINDINGS[name]
-    lab = Lab(SEED, set={"scale": 0.25}, brief=True)
+    # Ten times the least scale is the usual size, for which nothing more need be compiled.
+    lab = Lab(SEED, set={"scale": 0.1 if name == "conditioning.tenfold" else 0.25}, brief=True)
     measured = measure({name: [SEED]}, lab, jobs=1)[name]
     if isinstance(evidence := measured.outcomes[SEED], Exception):
         raise evidence
