@@ -104,9 +104,9 @@ def paired(amount=1, **keys):
     return tg.task_from({"iti": 1, "tail": 0.5, "trial": types, "phase": {"trials": 40}, **keys})
 
 
-def lesioned_later(**keys):
+def lesioned_later(iti=5, **keys):
     phases = [{"name": "intact", "trials": 5}, {"name": "lesioned", "trials": 12, "lesion": {"snc": 0.6}}]
-    return paired(iti=5, phase=phases, **keys)
+    return paired(iti=iti, phase=phases, **keys)
 
 
 @pytest.mark.filterwarnings("ignore::tegmentum.errors.RangeWarning")
@@ -118,10 +118,11 @@ def lesioned_later(**keys):
         (paired(20, reward_unit=1), {}, {"values_saturate"}),
         (paired().with_episodes(6), {"set": {"acetylcholine.clamp": 16}}, {"values_diverge"}),
         (lesioned_later(), {}, set()),
-        # In a context cortex is never silent, so the set point cannot follow the lesion.
-        (lesioned_later(continuous=True, context="box"), {}, {"values_diverge"}),
+        (lesioned_later(continuous=True, context="box"), {}, set()),
+        # Only the lesioned phase has a rest long enough to measure.
+        (lesioned_later(iti=1), {}, set()),
     ],
-    ids=["4", "-4", "20", "fast learning", "lesion", "lesion in a context"],
+    ids=["4", "-4", "20", "fast learning", "lesion", "lesion in a context", "lesion with short intervals"],
 )
 def test_the_circuit_itself(task, options, expected):
     assert set(causes(tg.run(tg.doya2002(), task, **options))) - {"weights_at_bound"} == expected

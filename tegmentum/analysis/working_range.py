@@ -62,16 +62,16 @@ def _error_silent(rec: Recording) -> str | None:
 
 
 def _error_off_rest(rec: Recording) -> str | None:
-    """Only if it is so in every phase; otherwise a phase's own treatment is the cause."""
+    """Only if it is seen in every phase; otherwise a phase's own treatment may be the cause."""
     if not (population := rec.roles.error):
         return None
     fired = np.diff(rec.spike_ends, prepend=0)[rec.units_of(population)] > 0
     if not fired.any():
         return None
     # A lesion removes cells and leaves the others' rate as it was.
-    resting = (quiet_mean(rec, rates(rec, population, quiet_edges(rec))) / fired.mean()).dropna()
+    resting = quiet_mean(rec, rates(rec, population, quiet_edges(rec))) / fired.mean()
     set_rate = rec.parameter(population, "rate")
-    if len(resting) and ((resting - set_rate).abs() > _OFF_REST * set_rate).all():
+    if ((resting - set_rate).abs() > _OFF_REST * set_rate).all():
         return (
             f"{population} rests at {resting.mean():.1f} Hz, but its cells are set to {set_rate:g} Hz, so "
             f"its inputs do not balance; unless that is intended, change {population}.bias by "
