@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from tegmentum import analysis, tasks
 from tegmentum.analysis.decoding import VALUE_DELAY
-from tegmentum.analysis.references import observe, policy_value
+from tegmentum.analysis.references import observe
 from tegmentum.analysis.spikes import RESPONSE
 from tegmentum.findings import drawing
 from tegmentum.findings.finding import Check, Curves, Evidence, target
@@ -19,7 +19,8 @@ from tegmentum.findings.lab import CUED_ITI, Lab, Table, probe, training, trial
 from tegmentum.findings.measures import correlation, ripple, rmse, starts, values_after, world_of
 from tegmentum.recording import Recording
 from tegmentum.tasks import generated
-from tegmentum.tasks.protocol import HORIZON, STEP
+from tegmentum.tasks.arrays import MDP
+from tegmentum.tasks.protocol import HORIZON
 
 DELAY = 1.5
 PAID = trial("paid", at=DELAY)
@@ -96,24 +97,45 @@ def protocols(lab: Lab) -> Evidence:
     return Evidence(checks, curves={"Error": means, "SNc alone": means.assign(found=means["snc"])})
 
 
+def _values_as_played(mdp: MDP, visits: pd.DataFrame, choices: pd.DataFrame) -> pd.Series:
+    """Each state's true value in the middle of a stay, given how the animal chose and how long it took.
+
+    A step in which nothing is selected is part of the policy: time passes, and the animal stays.
+    """
+    states = list(mdp.states)
+    seconds = visits["seconds"] + VALUE_DELAY
+    idle = visits["time"].isin(choices["time"][choices["action"] == ""])
+
+    def by_state(values: pd.Series) -> np.ndarray:
+        return values.groupby(visits["state"]).mean().reindex(states, fill_value=0).to_numpy()
+
+    discount = np.exp(-seconds / HORIZON)
+    moves, stays = by_state(discount.where(~idle, 0)), by_state(discount.where(idle, 0))
+    chosen = pd.crosstab(choices["state"], choices["action"])
+    counts = chosen.reindex(index=states, columns=list(mdp.actions), fill_value=0).to_numpy(float)
+    counts = np.where(counts.any(axis=1, keepdims=True), counts, mdp.offered)
+    policy = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+    flow = moves[:, None] * np.einsum("sa,san->sn", policy, mdp.transitions) + np.diag(stays)
+    at_onset = np.linalg.solve(np.eye(len(states)) - flow, moves * (policy * mdp.rewards).sum(axis=1))
+    return pd.Series(at_onset * by_state(np.exp((seconds + VALUE_DELAY) / 2 / HORIZON)), states)
+
+
 @target(seeds=20, draw=_draw_against_exact, panels=(1, 1))
 def worlds(lab: Lab) -> Evidence:
     """V is the policy's true value in random worlds of 5 to 30 states, with values from -2 to 2.
 
     100 episodes for each state. With far fewer, the luck of the transitions would alone exceed the bound.
-    All but the first fifth give V and the policy, in the states visited 30 times. V is read during a step
-    whose reward comes at its end, so the true value is discounted for that wait.
+    All but the first fifth give V and the policy, in the states visited 30 times. The policy includes how
+    long the animal takes, and how often it selects nothing, as it may where every action is bad.
     """
     world = generated.world(lab.seed)
     task = tasks.from_dict(world.to_dict() | {"iti": 0.5, "episodes": 100 * len(world.states)})
     rec = lab.run(lab.animal(), task).recording
     since = rec.trials["start_time"][len(rec.trials) // 5]
-    visits = analysis.visits(rec).query("time >= @since").groupby("state")["value"]
-    found = visits.mean()[visits.size() >= (1 if lab.brief else 30)]
-    choices = rec.choices[(rec.choices["time"] >= since) & (rec.choices["action"] != "")]
-    policy = pd.crosstab(choices["state"], choices["action"]) if len(choices) else None
-    exact = policy_value(world_of(task), policy, np.exp(-STEP / HORIZON))[found.index]
-    exact *= np.exp(-(STEP - VALUE_DELAY) / 2 / HORIZON)
+    visits, choices = (table[table["time"] >= since] for table in (analysis.visits(rec), rec.choices))
+    values = visits.groupby("state")["value"]
+    found = values.mean()[values.size() >= (1 if lab.brief else 30)]
+    exact = _values_as_played(world_of(task), visits, choices)[found.index]
     below, above = (rmse(found[side], exact[side]) for side in (exact < 0, exact >= 0))
     checks = [
         *_pooled_error("V against the true value", rmse(found, exact), 0.08),
