@@ -13,13 +13,22 @@ class Miss(NamedTuple):
 
 
 KNOWN_MISSES = {
-    "bayer2005": Miss("Past rewards have the right sign, but weigh too little."),
-    "frank2004": Miss("A change of dopamine acts mainly as a standing reward or punishment."),
+    "eshel2016": Miss(
+        "Expectation cancels the whole mean reward, and in the mice about half.",
+        ("RMSE against the mice's 14 means (Hz)", "r with the mice's pooled PSTHs"),
+    ),
+    "tian2015": Miss(
+        "The habenula carries a small share of errors of both signs.", ("Omission dip / intact",)
+    ),
+    "frank2004": Miss("The D1 and D2 pathways do not differ by valence."),
+    "miyazaki2014": Miss("The actor often settles on leaving before it has learned that waiting pays."),
     "jeong2022": Miss("A TD learner that keeps time must dip at the old time."),
     "takahashi2016": Miss("The patch makes all of the circuit's predictions."),
     "tervo2014": Miss("The theory gives noradrenaline the opposite sign."),
-    "schweighofer2008_specificity": Miss(
-        "By interactions (c) and (d), serotonin moves the other modulators."
+    "critic.delays": Miss(
+        "At 60 s the true mean of V is under 0.07. A set point that is 1% off shifts V by as much over so long "
+        "a cue.",
+        ("Its mean over the true mean",),
     ),
     "action.active": Miss(
         "V lags in the states beside the pit, which the animal learns to avoid, and bounded weights do not "

@@ -70,8 +70,8 @@ FINDING = Finding(
     protocol="Four naive mice get 30 pairings of an odour with water at 3 s, and each trial is averaged over "
     "them.",
     control="Plasticity is off.",
-    note="The circuit learns in tens of trials what takes mice days. The shift needs the mouse preset's "
-    "short eligibility trace; with the default one, the peak jumps to the cue.",
+    note="The circuit learns in tens of trials what takes mice days. The mouse preset's short eligibility "
+    "trace was chosen for this result.",
     unchecked="the 3 s delay.",
     experiment=experiment,
     draw=draw,

@@ -52,9 +52,7 @@ FINDING = Finding(
     protocol="160 trials of a cue and, 3 s later, a reward of 0.5 to 1.5; the response is regressed on 11 "
     "rewards.",
     control="Plasticity is off.",
-    note="The monkeys' rewards depended on the timing of a saccade; here they are drawn at random. Such "
-    "noise lowers acetylcholine through interaction (g), so past rewards have the right sign but weigh "
-    "little. With that projection cut, they weigh twice as much.",
+    note="The monkeys' rewards depended on the timing of a saccade; here they are drawn at random.",
     experiment=experiment,
     draw=draw,
     panels=(1, 1),

@@ -135,8 +135,8 @@ FINDING = Finding(
     claim="Expectation subtracts a constant from the response to rewards of every size.",
     protocol="A mouse gets seven sizes of water, uncued or 1.5 s after an odour that does not tell the size.",
     control="The same trials before training.",
-    note="The mouse preset was fitted to these cells, so the RMSE and r measure a fit, not a prediction. The "
-    "burst at the water dominates r, which is high even before training.",
+    note="Expectation subtracts, as in the mice, but about twice as much: the circuit comes to expect the "
+    "whole mean reward. The worth of each size is fitted to the uncued responses.",
     experiment=experiment,
     draw=draw,
     panels=(1, 3),

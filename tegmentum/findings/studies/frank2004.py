@@ -55,9 +55,8 @@ FINDING = Finding(
     protocol="The parkinsons and parkinsons-ldopa presets learn pairs of 80/20, 70/30 and 60/40 for 50 "
     "trials each, then meet A and B in new pairings without learning.",
     control="The groups' labels are swapped.",
-    note="In the circuit, a change of dopamine acts mainly as a standing reward or punishment for whatever "
-    "was chosen. High dopamine then fixes early choices, so B is shunned but A is not singled out. Low "
-    "dopamine favours what was chosen least, which is B. The result is the reverse of the patients'.",
+    note="Learning adapts to the level of dopamine, and the circuit's D1 and D2 pathways do not differ by "
+    "valence. So low dopamine does not favour learning from losses.",
     experiment=experiment,
     draw=draw,
     panels=(1, 1),

@@ -65,8 +65,8 @@ FINDING = Finding(
     protocol="Intact and lesioned mice learn an odour that mostly brings water at 2 s. The lesion is "
     "chronic, so the SNc's slow adaptation is on in all groups (snc.adaptation = 0.1 Hz).",
     control="A sham lesion.",
-    note="The circuit's habenula carries a share of errors of both signs, so its loss shrinks bursts about "
-    "as much as dips. In the mice the loss was more selective.",
+    note="The circuit's habenula carries a tenth of errors of both signs, so its loss shrinks dips and "
+    "bursts little, and alike. In the mice it took the dips.",
     experiment=experiment,
     draw=draw,
 )
