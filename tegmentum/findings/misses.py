@@ -26,8 +26,8 @@ KNOWN_MISSES = {
     "takahashi2016": Miss("The patch makes all of the circuit's predictions."),
     "tervo2014": Miss("The theory gives noradrenaline the opposite sign."),
     "critic.delays": Miss(
-        "At 60 s the true mean of V is under 0.07. A set point that is 1% off shifts V by as much over so long "
-        "a cue.",
+        "At 60 s the true mean of V is under 0.07. A set point that is 1% off shifts V by as much over so "
+        "long a cue.",
         ("Its mean over the true mean",),
     ),
     "action.active": Miss(
