@@ -106,3 +106,9 @@ def test_a_mouse_grades_its_cue_response_by_probability():
     )
     # In proportion to the probability, each step would be a quarter of the largest response.
     assert (np.diff(responses) > 0.1 * responses[-1]).all()
+
+
+def test_a_costly_lever_is_given_up_once_it_stops_paying():
+    choices = tg.run(tg.doya2002(), tg.task("skinner").with_episodes(30), seed=1).recording.choices
+    pressing = (choices["action"] == "press").groupby(choices["trial"] // 5).mean()
+    assert pressing[2] > 0.7 and pressing[5] < 0.3

@@ -22,11 +22,11 @@ SETTLING = 30.0
 
 
 def _lasting(treatment: Treatment) -> dict[str, Any]:
-    """What in a treatment could move dopamine's resting level. Clamps and frozen weights are left out."""
-    changes = treatment.model_dump(include=set(Treatment.model_fields) - {"learning"})
-    return changes | {
-        "set": {name: value for name, value in treatment.set.items() if not name.endswith(".clamp")}
-    }
+    """What in a treatment could move dopamine's resting level: not a sham, a clamp or frozen weights."""
+    strengths = treatment.model_dump(include={"lesion", "silence", "drive"})
+    real = {kind: {name: size for name, size in sizes.items() if size} for kind, sizes in strengths.items()}
+    parameters = {name: value for name, value in treatment.set.items() if not name.endswith(".clamp")}
+    return real | {"gain": treatment.gain, "drug": treatment.drug, "set": parameters}
 
 
 class Animal:

@@ -21,6 +21,7 @@ KNOWN_MISSES = {
         "The habenula carries a small share of errors of both signs.", ("Omission dip / intact",)
     ),
     "frank2004": Miss("The D1 and D2 pathways do not differ by valence."),
+    "bari2019": Miss("The curve is close to the mice's, but the preset was not fitted to it."),
     "miyazaki2014": Miss("The actor often settles on leaving before it has learned that waiting pays."),
     "jeong2022": Miss("A TD learner that keeps time must dip at the old time."),
     "takahashi2016": Miss("The patch makes all of the circuit's predictions."),
@@ -39,6 +40,7 @@ KNOWN_MISSES = {
         ),
     ),
     "action.contexts": Miss("Bounded weights do not keep the size of an advantage."),
+    "action.cliff": Miss("Some animals' greedy policy never reaches the goal; the cause is not known."),
     "action.lake": Miss(
         "Few episodes are rewarded, and in between the large D1 step turns dopamine's noise into preferences."
     ),

@@ -184,9 +184,9 @@ class Operant(Stepped):
             subject.state(trial.state)
             name = subject.choose(actions, TIMEOUT) or WAIT
             lever = levers.get(name)
-            if lever:
-                self.deliver(subject, -lever.cost)
             subject.wait(self.movement)
+            if lever:  # at the choice itself, the cost's error would come before the press is tagged
+                self.deliver(subject, -lever.cost)
             if not lever or lever.cue not in (None, trial.cue):
                 continue
             if not schedules.press(name, lever, subject.time - start, rng):
