@@ -22,7 +22,7 @@ KNOWN_MISSES = {
     ),
     "frank2004": Miss("The D1 and D2 pathways do not differ by valence."),
     "bari2019": Miss("The curve is close to the mice's, but the preset was not fitted to it."),
-    "miyazaki2014": Miss("The actor often settles on leaving before it has learned that waiting pays."),
+    "miyazaki2014": Miss("After the forced waits, most mice wait until the time limit even without light."),
     "jeong2022": Miss("A TD learner that keeps time must dip at the old time."),
     "takahashi2016": Miss("The patch makes all of the circuit's predictions."),
     "tervo2014": Miss("The theory gives noradrenaline the opposite sign."),

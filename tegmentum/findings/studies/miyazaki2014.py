@@ -74,7 +74,7 @@ FINDING = Finding(
     "empty places, of which one drives the raphe.",
     control="Light that drives nothing.",
     note="In mice the light acts within a trial. The circuit's policy is learned, so the light is on "
-    "throughout. Some lit mice learn to wait, and the others settle on leaving at once.",
+    "throughout. Lit mice wait until the time limit, but so do most of the unlit ones.",
     experiment=experiment,
     draw=draw,
 )
