@@ -27,6 +27,10 @@ class RangeWarning(UserWarning):
     """A run left the range in which its circuit works, so its results may mislead."""
 
 
+class SeedWarning(UserWarning):
+    """An environment does not follow the seed, so its run cannot be repeated."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest that do: up to three, if they tie."""
     typed = name.casefold()[:200]

@@ -87,7 +87,6 @@ def load(folder, text, **others):
         ("levers = {press = {cue = 'light'}}", "unknown cue 'light'"),
         ("gym = 'CartPol-v1'", "Did you mean: `CartPole`"),
         ("gym = 'Pendulum-v1'", "Box action space"),
-        ("gym = 'Blackjack-v1'", "Tuple observation space"),
         ("gym = 'CartPole-v1'\nplace_cells = 100", "place cells is over the limit"),
     ],
 )

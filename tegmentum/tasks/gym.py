@@ -1,47 +1,57 @@
 """Gymnasium environments with discrete actions."""
 
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property, partial
-from math import isfinite, isnan, prod
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from math import isnan
 from random import Random
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, JsonValue
 
-from tegmentum.errors import InputError, TegmentumError
-from tegmentum.tasks.limits import MAX_NAMES, Steps, check_limit
+from tegmentum.errors import InputError, SeedWarning, TegmentumError
+from tegmentum.tasks import toy_text
+from tegmentum.tasks.limits import MAX_AMOUNT, MAX_NAMES, Steps, check_limit
 from tegmentum.tasks.payoff import PUNISHMENT, REWARD, Payoff
 from tegmentum.tasks.protocol import Subject
-from tegmentum.tasks.senses import PLACE_CELLS, Numbered, PlaceCells
-from tegmentum.tasks.stepped import Stepped
-from tegmentum.tasks.world import ARROWS, Branch, Dynamics, Layout, Player, unnamed_payoffs
+from tegmentum.tasks.schedule import mean_lengths
+from tegmentum.tasks.senses import Observer, SensedState, unsupported
+from tegmentum.tasks.stepped import Forcing
+from tegmentum.tasks.world import Dynamics, Layout, Player, unnamed_payoffs
+
+if TYPE_CHECKING:  # Gymnasium is slow to import
+    from gymnasium.envs.registration import EnvSpec
+
+    from tegmentum.tasks.environment import Environment
 
 MAX_MISSED_STEPS = 5
 """Steps in a row without a selection, after which the episode is interrupted."""
 DEFAULT_STEPS = 1_000
 """The time limit where neither the environment nor the task has one."""
-GRID_ACTIONS = {
-    "FrozenLakeEnv": ("left", "down", "right", "up"),
-    "CliffWalkingEnv": ("up", "right", "down", "left"),
-}
+REPEATED_CALLS = 200
+"""How many of a run's first resets and steps are made again, to see that its seed fixed them."""
+
+_received: dict[str, bytes] = {}
+"""Registrations that came from another process with a task, until that task is used."""
 
 
 @dataclass(frozen=True)
 class Survey:
     """What an environment tells about itself without being stepped."""
 
-    sense: Numbered | PlaceCells
+    observer: Observer
     actions: tuple[str, ...]
     max_steps: int
-    dynamics: Dynamics | None
-    grid: tuple[tuple[int, int], tuple[str, ...]] | None
-    """If its states lie in a grid: the rows and columns, and the direction of each action."""
+    dynamics: Dynamics | None = None
+    grid: toy_text.Grid | None = None
 
 
-class Gym(Stepped):
+class Gym(Forcing):
     defining_key = "gym"
 
     gym: str
@@ -51,18 +61,28 @@ class Gym(Stepped):
     """Cells along each dimension of a Box, or one number for all."""
     bounds: tuple[tuple[float, float], ...] = ()
     """The range that they cover in each dimension."""
+    action_mask: bool = True
+    """Whether to offer only the actions that the environment's mask allows."""
+    new_trial: bool = True
+    """Whether ``new_trial`` in a step's info ends the trial."""
+    map_seed: Annotated[int, Field(ge=0)] | Literal["run"] = 0
+    """What fixes the random map of a world that publishes its table: a number, or the seed of each run."""
 
     @property
     def states(self) -> tuple[str, ...]:
-        return self._survey.sense.names
+        return self.survey.observer.sense.names
 
     @property
     def actions(self) -> tuple[str, ...]:
-        return self._survey.actions
+        return self.survey.actions
+
+    @property
+    def offers(self) -> Iterable[Sequence[str]]:
+        return [self.actions]
 
     @property
     def payoffs(self) -> list[Payoff]:
-        dynamics = self._survey.dynamics
+        dynamics = self.survey.dynamics
         return unnamed_payoffs(branch.reward for branch in dynamics.branches) if dynamics else []
 
     @property
@@ -70,135 +90,183 @@ class Gym(Stepped):
         return REWARD, PUNISHMENT
 
     def dynamics(self, index: int) -> Dynamics | None:
-        return self._survey.dynamics
+        return self.survey.dynamics
 
     def layout(self, index: int) -> Layout | None:
-        dynamics, grid = self._survey.dynamics, self._survey.grid
-        if dynamics is None or grid is None:
-            return None
-        (rows, columns), moves = grid
-        endings = (branch for branch in dynamics.branches if branch.next not in dynamics.moves)
-        return Layout(
-            shape=(rows, columns),
-            cells={str(state): divmod(state, columns) for state in range(rows * columns)},
-            arrows={str(action): ARROWS[move] for action, move in enumerate(moves)},
-            terminals={branch.next: branch.reward / self.standard_reward for branch in endings},
-        )
-
-    def _make(self) -> Any:
-        import gymnasium
-
-        options: dict[str, Any] = {"max_episode_steps": self.max_steps, **self.kwargs}
-        try:
-            # The checker fails on some faults before `_episode` can name them.
-            return gymnasium.make(self.gym, **{"disable_env_checker": True, **options})
-        except Exception as error:
-            raise InputError(f"cannot make the environment {self.gym!r}: {error}") from error
-
-    @cached_property
-    def _survey(self) -> Survey:
-        from gymnasium.spaces import Box, Discrete
-
-        with self._make() as env:
-            space = env.observation_space
-            if not isinstance(env.action_space, Discrete):
-                raise InputError(f"{_describe('action', env.action_space)}; use Discrete")
-            actions = Numbered(_values("actions", env.action_space)).names
-            max_steps = env.spec.max_episode_steps or DEFAULT_STEPS
-            if isinstance(space, Discrete):
-                sense, dynamics = Numbered(_values("states", space)), _toy_dynamics(env.unwrapped, space)
-                return Survey(sense, actions, max_steps, dynamics, _grid(env.unwrapped))
-            if isinstance(space, Box) and space.low.size in PLACE_CELLS:
-                return Survey(self._place_cells(space), actions, max_steps, None, None)
-        raise InputError(
-            f"{_describe('observation', space)}; use Discrete or a Box of 1 to {max(PLACE_CELLS)} numbers"
-        )
-
-    def _place_cells(self, space: Any) -> PlaceCells:
-        size = space.low.size
-        counts = self.place_cells or (PLACE_CELLS[size],)
-        counts = counts * size if len(counts) == 1 else counts
-        bounds = self.bounds or list(
-            zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
-        )
-        if len(counts) != size or len(bounds) != size:
-            raise InputError(f"place_cells and bounds need an entry for each of the {size} dimensions")
-        if any(low >= high for low, high in self.bounds):
-            raise InputError("bounds: each entry is [lowest, highest]")
-        check_limit("place cells", prod(counts), MAX_NAMES["states"])
-        return PlaceCells(bounds, counts)
+        dynamics, grid = self.survey.dynamics, self.survey.grid
+        return toy_text.layout(dynamics, grid, self.standard_reward) if dynamics and grid else None
 
     def player(self) -> Player:
-        env = self._make()
-        play = partial(self._episode, env)
-        weakref.finalize(play, env.close)
-        return play
+        return _Run(self).play
 
-    def _episode(self, env: Any, index: int, type: str, rng: Random, subject: Subject) -> None:
-        survey = self._survey
-        with self._naming_failures("reset"):
-            observation, _ = env.reset(seed=rng.getrandbits(31))
-            sensed = survey.sense(observation)
-        for _ in range(survey.max_steps):
+    def spec(self) -> EnvSpec:
+        from tegmentum.tasks import environment
+
+        if registration := _received.pop(self.gym, None):
+            environment.register_packed(self.gym, registration)
+        return environment.find(self.gym)
+
+    def make(self, seed: int, fixed_map: bool) -> Environment:
+        from tegmentum.tasks.environment import Environment
+
+        # The task counts its own limit, which is for one trial and not for all those between two resets.
+        spec = replace(self.spec(), max_episode_steps=None) if self.max_steps else self.spec()
+        map_seed = self.map_seed if fixed_map and self.map_seed != "run" else seed
+        return Environment(self.gym, spec, self.kwargs, map_seed, seed)
+
+    @cached_property
+    def survey(self) -> Survey:
+        from gymnasium.spaces import Discrete
+
+        with closing(self.make(0, fixed_map=True)) as copy:
+            env, space = copy.env, getattr(copy.env, "action_space", None)
+            if space is None or getattr(env, "observation_space", None) is None:
+                raise InputError(
+                    f"the environment {self.gym!r} needs an action_space and an observation_space"
+                )
+            if not isinstance(space, Discrete):
+                raise unsupported("action", space, "Discrete")
+            check_limit("actions", int(space.n), MAX_NAMES["actions"])
+            survey = Survey(
+                Observer(env.observation_space, self.place_cells, self.bounds),
+                tuple(map(str, range(space.start, space.start + space.n))),
+                env.spec.max_episode_steps or self.max_steps or DEFAULT_STEPS,
+            )
+            if not toy_text.publishes_table(env):
+                return survey
+            dynamics = toy_text.dynamics(copy, 0, self.action_mask)
+            # A table that changes with the seed, or with a reset, does not describe the world that is played.
+            with closing(self.make(1, fixed_map=True)) as other:
+                if dynamics != toy_text.dynamics(other, 1, self.action_mask):
+                    return survey
+            return replace(survey, dynamics=dynamics, grid=toy_text.grid(env))
+
+    @cached_property
+    def _registration(self) -> bytes | None:
+        """What another process needs to make this environment, unless it can import a named module."""
+        from tegmentum.tasks.environment import packed
+
+        return None if ":" in self.gym else packed(self.gym)
+
+    def __getstate__(self) -> dict[Any, Any]:
+        registration = self._registration
+        return super().__getstate__() | {"registration": registration}
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state)
+        if state.get("registration"):  # not opened yet, since a Dask scheduler may lack its modules
+            _received[self.gym] = state["registration"]
+
+
+class _Moment(NamedTuple):
+    """What a reset or a step brings. After the episode's end there is nothing to sense or to do."""
+
+    sensed: SensedState = ("", None)
+    offer: tuple[str, ...] = ()
+    reward: float = 0
+    terminated: bool = False
+    truncated: bool = False
+    new_trial: bool = False
+
+
+class _Run:
+    """The trials of one run, in one copy of the environment."""
+
+    def __init__(self, world: Gym) -> None:
+        self._world, self._survey = world, world.survey
+        self._trials_left = sum(mean_lengths(world.phase * world.repeat, world.episodes))
+        self._copy: Environment | None = None
+        self._seed = 0
+        self._next_start: _Moment | None = None
+        """Where the next trial begins, if the environment has gone on to it without a reset."""
+        self._first_calls: list[tuple[str, int, _Moment]] = []
+
+    def play(self, index: int, type: str, rng: Random, subject: Subject) -> None:
+        reset_seed = rng.getrandbits(31)
+        if self._copy is None:
+            self._seed = rng.getrandbits(31)
+            self._copy = self._make()
+        start, self._next_start = self._next_start, None
+        self._trial(subject, self._copy, start or self._call(self._copy, "reset", reset_seed))
+        self._trials_left -= 1
+        if not self._trials_left:
+            self._copy.close()
+            if self._world.spec().nondeterministic or not self._repeats():
+                warnings.warn(
+                    f"the seed does not fix what the environment {self._world.gym!r} does, so this run "
+                    "cannot be repeated; let it draw from self.np_random, after super().reset(seed=seed)",
+                    SeedWarning,
+                    stacklevel=1,
+                )
+
+    def _make(self) -> Environment:
+        return self._world.make(self._seed, fixed_map=self._survey.dynamics is not None)
+
+    def _trial(self, subject: Subject, copy: Environment, now: _Moment) -> None:
+        world = self._world
+        for _ in range(self._survey.max_steps):
             for _ in range(MAX_MISSED_STEPS):
-                subject.state(*sensed)
-                if (action := self.act(subject, survey.actions)) is not None:
+                subject.state(*now.sensed)
+                if (action := world.act(subject, now.offer)) is not None:
                     break
             else:
                 break
-            with self._naming_failures("step"):
-                observation, reward, terminated, truncated, _ = env.step(int(action))
-                if not isfinite(reward := float(reward)):
-                    raise InputError(f"the reward is {'NaN' if isnan(reward) else reward}")
-                if not terminated:
-                    sensed = survey.sense(observation)
-            self.deliver(subject, reward)
-            if terminated:
+            now = self._call(copy, "step", int(action))
+            world.deliver(subject, now.reward)
+            if now.terminated:
                 return
-            if truncated:
+            if now.new_trial:
+                self._next_start = None if now.truncated else now
+                return
+            if now.truncated:
                 break
-        self.cut_short(subject, *sensed)
+        world.cut_short(subject, *now.sensed)
 
-    @contextmanager
-    def _naming_failures(self, call: str) -> Iterator[None]:
+    def _call(self, copy: Environment, method: str, argument: int) -> _Moment:
+        moment = self._moment(copy, method, argument)
+        if len(self._first_calls) < REPEATED_CALLS:
+            self._first_calls.append((method, argument, moment))
+        return moment
+
+    def _repeats(self) -> bool:
+        """Whether a new copy, seeded alike, answers the run's first calls as the run's own did."""
         try:
-            yield
-        except Exception as error:
-            problem = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            raise TegmentumError(f"the environment {self.gym!r} failed in {call}: {problem}") from error
+            with closing(self._make()) as copy:
+                return all(self._moment(copy, *call) == moment for *call, moment in self._first_calls)
+        except TegmentumError:
+            return False
 
+    def _moment(self, copy: Environment, method: str, argument: int) -> _Moment:
+        with copy.calling(method):
+            if method == "reset":
+                observation, info = copy.reset(argument)
+                return _Moment(self._survey.observer(observation), self._offer(copy, observation, info))
+            observation, reward, terminated, truncated, info = copy.step(argument)
+            reward = self._checked(float(reward))
+            if terminated:
+                return _Moment(reward=reward, terminated=True)
+            return _Moment(
+                sensed=self._survey.observer(observation),
+                offer=() if truncated else self._offer(copy, observation, info),
+                reward=reward,
+                truncated=bool(truncated),
+                new_trial=self._world.new_trial and bool(info.get("new_trial")),
+            )
 
-def _describe(what: str, space: Any) -> str:
-    shape = f" of shape {space.shape}" if space.shape else ""
-    return f"a {type(space).__name__} {what} space{shape} is not supported"
+    def _checked(self, reward: float) -> float:
+        if isnan(reward):
+            raise InputError("the reward is NaN")
+        if abs(reward) / self._world.standard_reward > MAX_AMOUNT:
+            raise InputError(f"the reward is {reward:g}, over the limit of {MAX_AMOUNT:,} standard rewards")
+        return reward
 
-
-def _values(what: str, space: Any) -> range:
-    check_limit(what, space.n, MAX_NAMES[what])
-    return range(space.start, space.start + space.n)
-
-
-def _grid(env: Any) -> tuple[tuple[int, int], tuple[str, ...]] | None:
-    moves = GRID_ACTIONS.get(type(env).__name__)
-    if moves is None:
-        return None
-    return env.desc.shape if hasattr(env, "desc") else env.shape, moves
-
-
-def _toy_dynamics(env: Any, space: Any) -> Dynamics | None:
-    """The table that Gymnasium's toy-text worlds publish, unless a wrapper changes what is observed."""
-    table, start = getattr(env, "P", None), getattr(env, "initial_state_distrib", None)
-    if not isinstance(table, dict) or start is None or space != env.observation_space:
-        return None
-    terminal = {
-        to for offer in table.values() for results in offer.values() for _, to, _, done in results if done
-    }
-    moves = {
-        str(state): {
-            str(action): [Branch(str(to), float(p), float(reward)) for p, to, reward, _ in results]
-            for action, results in offer.items()
-        }
-        for state, offer in table.items()
-        if state not in terminal
-    }
-    return Dynamics(moves, {str(state): float(p) for state, p in enumerate(start) if p})
+    def _offer(self, copy: Environment, observation: Any, info: dict[str, Any]) -> tuple[str, ...]:
+        actions = self._survey.actions
+        mask = copy.mask(observation, info) if self._world.action_mask else None
+        if mask is None:
+            return actions
+        if len(mask) != len(actions):
+            raise InputError(f"its action_mask has {len(mask)} entries for {len(actions)} actions")
+        if not any(mask):
+            raise InputError("its action_mask allows no action, but the episode has not ended")
+        return tuple(compress(actions, mask))

@@ -32,6 +32,8 @@ _AS_IN_0_3: dict[str, dict[str, Any]] = {
     "conditioning": {"tail": TAIL},
     **{kind: {"select_forced": False} for kind in ("bandit", "grid", "mdp")},
 }
+# Up to version 0.4.0, environments were played as if they had these keys. Later tasks store their own values.
+_GYM_AS_IN_0_4 = {"action_mask": False, "new_trial": False, "map_seed": "run"}
 
 
 def load(spec: str | Path, /, **variables: float | str) -> Task:
@@ -80,6 +82,8 @@ def as_recorded(provenance: Mapping[str, Any]) -> Task:
     # Up to version 0.3.0, brains have no format number.
     if data.get("kind") in _AS_IN_0_3 and "format_version" not in provenance["brain"]:
         data = {**data, **_AS_IN_0_3[data["kind"]]}
+    if "gym" in data:
+        data = {**_GYM_AS_IN_0_4, **data}
     return from_dict(data).after_training(reward_unit=1.0, foretold={})  # any other unit is in the data
 
 
@@ -112,6 +116,8 @@ def _build(data: dict[str, Any], name: str, where: str, folder: Path) -> Task:
             table.update({key: KINDS[kind].inline(key.casefold(), table[key], folder) for key in table})
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
+    if kind == "gym":
+        data = {key: Gym.model_fields[key].default for key in _GYM_AS_IN_0_4} | data
     return Task.build(KINDS[kind], {"name": name, **data, "kind": kind}, where)
 
 
