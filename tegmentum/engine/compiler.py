@@ -9,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -17,11 +19,12 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from tegmentum.engine.blueprint import Blueprint
-from tegmentum.errors import InputError, TegmentumError
+from tegmentum.errors import InputError, TegmentumError, WriteError
 
 # Without contraction or fast maths, every instruction set gives the same bits.
 FLAGS = "-std=c++17 -O3 -ffp-contract=off -fno-trapping-math -fno-math-errno -freciprocal-math -w".split()  # noqa: SIM905
 NATIVE = "-march=native" if platform.machine().lower() in ("x86_64", "amd64") else "-mcpu=native"
+_LONGEST_WAIT = 300  # seconds for another run's compilation; a network disk may never release its lock
 _NO_COMPILER = (
     "Tegmentum needs a C++ compiler and found none{}. Install g++ (Debian and Ubuntu: `apt install g++`; "
     "macOS: `xcode-select --install`), or get one with pip: `pip install ziglang`."
@@ -85,20 +88,48 @@ def compiled(blueprint: Blueprint) -> Path:
     folder = root / hashlib.sha256(toolchain + blueprint.key().encode()).hexdigest()[:24]
     if _usable(folder):
         return folder
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=root) as scratch, _taking_turns(folder):
+            if not _usable(folder):  # another run may have built it while this one waited
+                _build(blueprint, command, Path(scratch) / "build")
+                _move_in(Path(scratch) / "build", folder)
+    except OSError as error:
+        raise WriteError(
+            f"cannot keep the compiled circuit in {root}: {error.strerror or error}. "
+            "Set TEGMENTUM_CACHE to a folder that you can write to"
+        ) from None
+    return folder
+
+
+@contextmanager
+def _taking_turns(folder: Path) -> Iterator[None]:
+    """Let runs that start together share a compilation. On a disk without locks, each makes its own."""
     from filelock import FileLock  # a warm start does without
 
-    root.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=root) as scratch:
-        if not _usable(folder):  # another run may have built it while this one waited
-            work = Path(scratch) / "build"
-            work.mkdir()
-            generator = [sys.executable, "-m", f"{__package__}.codegen"]
-            _run(generator, "generating code failed:\n{}", work, pickle.dumps(blueprint))
-            if (refusal := work / "refusal.txt").exists():
-                raise InputError(refusal.read_text("utf-8"))
-            _run([*command, "main.cpp", "-o", "main"], "compiling failed:\n{}", work)
-            (work / "checksum").write_bytes(_checksum(work))
-            if folder.exists():
-                folder.rename(Path(scratch) / "damaged")
-            work.rename(folder)
-    return folder
+    with ExitStack() as held:
+        with suppress(OSError, NotImplementedError):
+            held.enter_context(FileLock(folder.with_suffix(".lock"), timeout=_LONGEST_WAIT))
+        yield
+
+
+def _build(blueprint: Blueprint, command: list[str], work: Path) -> None:
+    work.mkdir()
+    generator = [sys.executable, "-m", f"{__package__}.codegen"]
+    _run(generator, "generating code failed:\n{}", work, pickle.dumps(blueprint))
+    if (refusal := work / "refusal.txt").exists():
+        raise InputError(refusal.read_text("utf-8"))
+    _run([*command, "main.cpp", "-o", "main"], "compiling failed:\n{}", work)
+    (work / "checksum").write_bytes(_checksum(work))
+
+
+def _move_in(work: Path, folder: Path) -> None:
+    """Make a build the cache's entry in one step, unless another run has been quicker."""
+    if folder.exists() and not _usable(folder):
+        with suppress(FileNotFoundError):
+            folder.rename(work.with_name("damaged"))
+    try:
+        work.rename(folder)
+    except OSError:
+        if not _usable(folder):
+            raise

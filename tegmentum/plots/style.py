@@ -1,9 +1,11 @@
 """The look of every figure, and where it is drawn. Nothing here touches pyplot."""
 
 from collections.abc import Callable, Iterable
+from functools import wraps
 from io import BytesIO
 from itertools import cycle
 from pathlib import Path
+from threading import RLock
 from typing import Any, ParamSpec, TypeVar, cast
 
 import matplotlib as mpl
@@ -58,13 +60,22 @@ _SAVING: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
 }
 
+# Matplotlib's settings are global, so a second thread would take our style for the user's, and restore that.
+_ONE_THREAD = RLock()
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 def styled(plot: Callable[P, R]) -> Callable[P, R]:
     """Apply the style while a function runs, and leave the user's own settings as they were."""
-    return mpl.rc_context(_STYLE)(plot)
+
+    @wraps(plot)
+    def in_style(*arguments: P.args, **keywords: P.kwargs) -> R:
+        with _ONE_THREAD, mpl.rc_context(_STYLE):
+            return plot(*arguments, **keywords)
+
+    return in_style
 
 
 class Sheet(Figure):
