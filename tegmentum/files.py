@@ -1,7 +1,9 @@
 """Files that users write: read them, check them against a description, and name what is wrong."""
 
+import gzip
 import reprlib
 import tomllib
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
@@ -19,10 +21,13 @@ Location = tuple[str | int, ...]
 
 
 def read_text(path: str | Path, max_bytes: int = MAX_BYTES) -> str:
-    """The text of a UTF-8 file, with plain newlines."""
+    """The text of a UTF-8 file, with plain newlines. A file whose name ends in ``.gz`` is unpacked."""
+    opener = gzip.open if Path(path).suffix.casefold() == ".gz" else open
     try:
-        with Path(path).open(encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
             text = file.read(max_bytes + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is not a whole gzip file") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -19,6 +19,7 @@ from tegmentum.tasks import Phase, Trial
 _LONGEST_RUN = 10.0  # seconds between two chances to save spikes or to stop
 SETTLING = 30.0
 """Seconds of rest under new treatments, in which the set points of dopamine adapt to them."""
+_NO_LEARNING = Treatment(learning=False)
 
 
 def _lasting(treatment: Treatment) -> dict[str, Any]:
@@ -45,7 +46,7 @@ class Animal:
         self._context: str | None = None
         self._cues: dict[str, Mapping[str, float]] = {}
         """The cues that are on, each with its stimuli and their strengths."""
-        self._continuous = self._interrupted = False
+        self._continuous = self._interrupted = self._learning_paused = False
         self._windows: list[Window] = []
         self._timers: list[tuple[int, int, Window, Callable[[], None]]] = []
         """A heap of the step that is due, the order of asking, the window, and what to do then."""
@@ -54,8 +55,8 @@ class Animal:
         self._phase: Phase | None = None
         self._known: dict[int, Treatment] = {}
         """Treatments by their `id`, which stands for them in the cache of settings."""
-        self._settings = lru_cache(maxsize=8)(self._compute_settings)
-        self._pause = Treatment(learning=False)
+        # A replay switches between a few settings for each action.
+        self._settings = lru_cache(maxsize=8 + 3 * len(simulation.brain.actions))(self._compute_settings)
         self._apply()
 
     @property
@@ -70,12 +71,7 @@ class Animal:
     def enter(self, phase: Phase) -> None:
         """End the last phase's treatments, its open windows included, and begin this one's."""
         if phase is not self._phase:
-            ending = {id(window) for window in self._phase.window} if self._phase else set()
-            timers = sorted(self._timers)
-            self._timers = [timer for timer in timers if id(timer[2]) not in ending]
-            for *_, window, action in timers:
-                if id(window) in ending:
-                    action()
+            self.close_windows(self._phase.window if self._phase else ())
             needs_rest = self._adapts and _lasting(phase) != _lasting(self._phase or Treatment())
             self._active = [t for t in self._active if t is not self._phase] + [phase]
             self._phase = phase
@@ -85,6 +81,14 @@ class Animal:
             if phase.context != self._context:
                 self.context(phase.context)
 
+    def close_windows(self, windows: Sequence[Window]) -> None:
+        """End those of these windows that are still open."""
+        ending, timers = set(map(id, windows)), sorted(self._timers)
+        self._timers = [timer for timer in timers if id(timer[2]) not in ending]
+        for *_, window, action in timers:
+            if id(window) in ending:
+                action()
+
     @property
     def _adapts(self) -> bool:
         return any(
@@ -93,8 +97,7 @@ class Animal:
 
     def _rest(self) -> None:
         """Take the animal out of the task, so that it can adapt to a treatment before it learns again."""
-        if not any(treatment is self._pause for treatment in self._active):
-            self._switch(self._pause, on=True)
+        self._pause_learning(True)
         if self._context is not None:
             self.context(None)
         self._leave_state()
@@ -103,7 +106,7 @@ class Animal:
 
     def play(self, trial: Trial, windows: Sequence[Window]) -> None:
         """Play a trial under the run's `windows` and those of its phase."""
-        self._switch(self._pause, on=False)
+        self._pause_learning(False)
         # One draw per window whatever the trial, so that windows do not shift each other's.
         drawn = [w for w in (*windows, *trial.phase.window) if self._rng.random() < w.probability]
         self._windows = [w for w in drawn if not w.trials or trial.type in w.trials]
@@ -127,8 +130,14 @@ class Animal:
         )
 
     def _apply(self) -> None:
-        self._known |= {id(treatment): treatment for treatment in self._active}
-        self.simulation.apply(self._settings(tuple(dict.fromkeys(map(id, self._active)))))
+        active = [*self._active, _NO_LEARNING] if self._learning_paused else self._active
+        self._known |= {id(treatment): treatment for treatment in active}
+        self.simulation.apply(self._settings(tuple(dict.fromkeys(map(id, active)))))
+
+    def _pause_learning(self, paused: bool) -> None:
+        if paused != self._learning_paused:
+            self._learning_paused = paused
+            self._apply()
 
     def _switch(self, treatment: Treatment, on: bool) -> None:
         places = [k for k, active in enumerate(self._active) if active is treatment]
@@ -227,6 +236,10 @@ class Animal:
             self.simulation.sense("offer", name)
         self.simulation.listen(actions)
         action = self._pass(timeout, self.simulation.decide)
+        self._withdraw_offer(offered, actions, action)
+        return action
+
+    def _withdraw_offer(self, offered: float, actions: Sequence[str], action: str | None) -> None:
         self.simulation.sense("offer_off")
         reaction_time = float("nan") if action is None else self.time - offered
         self.choices.append(
@@ -234,10 +247,9 @@ class Animal:
         )
         if action is not None:
             self._trigger("choice", action)
-        return action
 
     def interrupt(self) -> None:
         self._interrupted = True
         if not self._continuous:
             # Plasticity stops until the next trial, so that leaving the last state teaches nothing.
-            self._switch(self._pause, on=True)
+            self._pause_learning(True)

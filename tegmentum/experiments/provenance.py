@@ -13,12 +13,17 @@ from tegmentum.circuits.diff import wiring
 from tegmentum.engine.calibration import gains
 from tegmentum.errors import InputError
 from tegmentum.experiments.plan import Plan, plan
+from tegmentum.experiments.replaying.plan import plan_again
 
 
-def provenance(planned: Plan, at_rest: Brain) -> dict[str, Any]:
-    """A plan as JSON values. `at_rest` is its brain once the resting rates have been measured."""
+def provenance(planned: Plan, at_rest: Brain, with_gains: bool = True) -> dict[str, Any]:
+    """A plan as JSON values. `at_rest` is its brain once the resting rates have been measured.
+
+    Measuring the gains, which turn rates into standard rewards, takes a simulation of its own.
+    """
     brain, described = planned.brain, brain_to_json(planned.brain)
-    measured = {name: None if isnan(gain) else gain for name, gain in gains(brain).items()}
+    found = gains(brain) if with_gains else {}
+    measured = {name: None if isnan(gain) else gain for name, gain in found.items()}
     roles = brain.circuit.roles
     rests = {"rest": _rest(at_rest, roles.error), "negative_rest": _rest(at_rest, roles.negative_error)}
     return {
@@ -57,4 +62,6 @@ def replan(stored: Mapping[str, Any], trained: Brain | None = None) -> Plan:
     if not has_fingerprint(brain, described):
         raise InputError(f"{brain.origin or 'this brain'} is not the brain that the run began with")
     options = {"seed": stored["seed"], "window": stored["windows"], "record": stored["record"]}
+    if "replay" in stored:
+        return plan_again(brain, stored, **options, **stored["treatment"])
     return plan(brain, tasks.as_recorded(stored), **options, **stored["treatment"])

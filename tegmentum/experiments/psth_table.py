@@ -18,7 +18,7 @@ _OPTIONAL = {"sem": ("se", "sem_hz", "stderr"), "condition": ("cond", "type", "t
 def read_columns(path: Path, signal: str) -> tuple[Table, dict[str, list[Any]]]:
     """The table, and its condition, time in seconds, recorded value and sem."""
     table = read_table(path, _REQUIRED, _OPTIONAL, positional=("time", "rate", "sem"))
-    if signal == "rate" and table.headers["rate"] in _FLUORESCENCE:
+    if signal == "rate" and table.is_called("rate", _FLUORESCENCE):
         raise InputError(f"{path} holds fluorescence, not a rate; set the signal to 'sensor'")
     columns: dict[str, list[Any]] = {
         "condition": table.text("condition"),
@@ -41,11 +41,11 @@ def _refuse_negative(table: Table, values: list[float], problem: str) -> None:
 
 def other_columns(table: Table) -> Table:
     """The same file, with the columns that were ignored."""
-    return read_table(table.path, _REQUIRED, dict.fromkeys(table.ignored, ())) if table.ignored else table
+    return table.including(table.ignored)
 
 
 def _seconds(table: Table) -> list[float]:
-    times, header = table.numbers("time"), table.headers["time"]
-    if header not in (*_SECONDS, *_MILLISECONDS) and (span := max(times) - min(times)) > 60:
+    times = table.numbers("time")
+    if not table.is_called("time", (*_SECONDS, *_MILLISECONDS)) and (span := max(times) - min(times)) > 60:
         raise InputError(f"{table.path}: the times span {span:g}; name the column time_ms or time_s")
-    return [time / 1000 for time in times] if header in _MILLISECONDS else times
+    return [time / 1000 for time in times] if table.is_called("time", _MILLISECONDS) else times

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from tegmentum import analysis
+from tegmentum.analysis.regressors import regressors
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.checkpoint import BRAIN, read_brain, write_brain
-from tegmentum.experiments.summaries import write_csv, write_tables
+from tegmentum.experiments.summaries import summary_of, trials_of, write_csv, write_tables
 from tegmentum.recording import nwb
 from tegmentum.recording.folder import RECORDING, TRIALS, reserved, whole
 from tegmentum.recording.recording import Recording
@@ -27,12 +27,17 @@ class Result:
     @cached_property
     def summary(self) -> dict[str, float]:
         """The run's measures by name, as in ``summary.json``."""
-        return analysis.summary(self.recording)
+        return summary_of(self.recording, self.trials)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row per trial, with its responses, as in ``trials.csv``."""
-        return analysis.trial_table(self.recording)
+        return trials_of(self.recording)
+
+    @cached_property
+    def regressors(self) -> pd.DataFrame:
+        """After a `replay`, the circuit's predictions for each row of the animal's table."""
+        return regressors(self.recording)
 
     def save(self, folder: str | Path | None = None, figures: bool = True) -> Path:
         """Write the run to a folder.

@@ -13,8 +13,9 @@ from tegmentum.errors import RangeWarning, WriteError
 from tegmentum.experiments.options import Names, Targets, Values, Windows, options_among
 from tegmentum.experiments.plan import Plan, plan
 from tegmentum.experiments.provenance import replan
+from tegmentum.experiments.replaying.playback import Playback
 from tegmentum.experiments.result import Result, Salvage, load, write_run
-from tegmentum.experiments.session import simulate
+from tegmentum.experiments.session import Procedure, simulate
 from tegmentum.experiments.stopping import StopRequest
 from tegmentum.recording.folder import RECORDING, reserved
 from tegmentum.tasks import Task
@@ -72,13 +73,24 @@ def run(
         ```
     """
     planned = plan(subject, task, **options_among(locals()))
-    with nullcontext() if out is None else reserved(out, task.name) as folder:
-        result = execute(planned, folder, progress)
+    return carry_out(planned, out, progress, figures)
+
+
+def carry_out(
+    planned: Plan,
+    out: str | Path | None,
+    progress: bool | None,
+    figures: bool,
+    procedure: type[Procedure] = Procedure,
+) -> Result:
+    """Simulate a plan, and save and draw it as `run` does."""
+    with nullcontext() if out is None else reserved(out, planned.task.name) as folder:
+        result = execute(planned, folder, progress, procedure)
     if folder and figures:
         from tegmentum.experiments.report import write_figures  # Matplotlib is slow to import
 
         write_figures(result.recording, folder)
-    _warn_about(result)
+    _warn_about(result, stacklevel=4)
     return result
 
 
@@ -98,20 +110,26 @@ def rerun(earlier: Result | str | Path, brain: Brain | None = None) -> Result:
         ```
     """
     result = earlier if isinstance(earlier, Result) else load(earlier)
-    again = execute(replan(result.recording.provenance, brain))
-    _warn_about(again)
+    stored = result.recording.provenance
+    again = execute(replan(stored, brain), procedure=Playback if "replay" in stored else Procedure)
+    _warn_about(again, stacklevel=3)
     return again
 
 
-def _warn_about(result: Result) -> None:
+def _warn_about(result: Result, stacklevel: int) -> None:
     for text in analysis.warnings(result.recording):
-        warnings.warn(text, RangeWarning, stacklevel=3)
+        warnings.warn(text, RangeWarning, stacklevel=stacklevel)
 
 
-def execute(planned: Plan, folder: Path | None = None, progress: bool | None = None) -> Result:
+def execute(
+    planned: Plan,
+    folder: Path | None = None,
+    progress: bool | None = None,
+    procedure: type[Procedure] = Procedure,
+) -> Result:
     """Simulate a plan and, given a reserved folder, save it there. No stop signal cuts the saving short."""
     with StopRequest() as request:
-        kept, stop = simulate(planned, request, progress)
+        kept, stop = simulate(planned, request, progress, procedure)
         try:
             if folder:
                 write_run(kept, folder)

@@ -13,7 +13,7 @@ from tegmentum.errors import InputError, WriteError
 
 RECORDING = "recording.nwb"
 """Write it after the brain: a folder that has it holds a run that can be continued."""
-SUMMARY, TRIALS = "summary.json", "trials.csv"
+SUMMARY, TRIALS, EVENTS = "summary.json", "trials.csv", "events.csv"
 
 
 def claim(path: str | Path | None, task_name: str) -> Path:

@@ -1,0 +1,113 @@
+"""Takes an animal through a script. `replay` records it in full, and `evaluate` only as far as it must."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from tegmentum.circuits.brain import stream
+from tegmentum.engine.simulation import Simulation
+from tegmentum.engine.snapshot import Snapshot
+from tegmentum.experiments.replaying.choice_curve import ChoiceCurve, measure_curve, read_tones
+from tegmentum.experiments.replaying.plan import ReplayPlan
+from tegmentum.experiments.replaying.script import LEAD_IN, Step
+from tegmentum.experiments.replaying.yoked import YokedAnimal
+from tegmentum.experiments.session import Procedure
+from tegmentum.tasks import Phase, Trial
+from tegmentum.tasks.payoff import outcome_name
+from tegmentum.tasks.protocol import Subject
+
+_PHASE = Phase(name="replay")
+
+
+class Playback(Procedure):
+    """The animal settles once. Each session that starts afresh goes back to that moment."""
+
+    animal: YokedAnimal
+
+    def __init__(self, planned: ReplayPlan, simulation: Simulation, with_curve: bool = True) -> None:
+        super().__init__(planned, simulation)
+        self._script, self.n_trials = planned.script, planned.script.n_trials
+        self._settled = Snapshot(simulation)
+        self._curve: ChoiceCurve | None = None
+        if with_curve and self._script.has_choices:
+            state = planned.task.states[0]
+            self._curve = measure_curve(simulation, planned.treatment, state, self._script.deliberation)
+            self.animal.restore_settings()
+            self.finish_bin()
+        self._played: list[tuple[int, int, float, float]] = []
+        """For each row that was played: its index, its trial, its time, and the choice curve's steepness."""
+        self._late = 0.0
+        """Seconds by which rounding to time steps has left the simulation behind the table."""
+
+    def _new_animal(self) -> YokedAnimal:
+        return YokedAnimal(self.simulation, self.planned.treatment, stream(self.planned.seed, "windows"))
+
+    def trials(self) -> Iterator[Trial]:
+        continuous = self.planned.task.continuous
+        for afresh, trials in self._script.sessions():
+            if afresh:
+                self.animal.close_windows(self.planned.windows)
+                self._settled.restore()
+            self.animal.wait(LEAD_IN)
+            for steps in trials:
+                self._wait_for(steps[0])
+                type = steps[0].row.state if self._script.has_choices else steps[0].row.type
+                yield Trial(_PHASE, type, partial(self._play, steps), continuous)
+            self.animal.wait(LEAD_IN)
+            self.simulation.sense("end")
+            self.animal.wait(LEAD_IN)
+
+    def _wait_for(self, step: Step) -> None:
+        seconds, start = step.wait + self._late, self.animal.time
+        if step.shortened:
+            # Time cells start again, or they would learn that shortened gaps are all equally long.
+            self.animal.wait(seconds / 2)
+            self.simulation.sense("end")
+        self.animal.wait(start + seconds - self.animal.time)
+        self._late = start + seconds - self.animal.time
+
+    def _play(self, steps: list[Step], _: Subject) -> None:
+        animal, unit = self.animal, self.planned.task.standard_reward
+        for number, step in enumerate(steps):
+            if number:
+                self._wait_for(step)
+            row, time, steepness = step.row, animal.time, 0.0
+            match step.kind:
+                case "choice":
+                    steepness = self._choose(row)
+                case "cue":
+                    animal.cue(row.name)
+                case "cue_off":
+                    animal.cue_off(row.name)
+                    continue
+                case "outcome":
+                    animal.outcome(row.amount / unit, row.name)
+                case "omission":
+                    animal.omission(1, row.name)
+            self._played.append((row.Index, len(animal.trials), time, steepness))
+
+    def _choose(self, row: Any) -> float:
+        """Play a choice trial, and return the steepness of the choice curve at the moment of choice."""
+        animal, curve = self.animal, self._curve
+        animal.state(row.state)
+        animal.deliberate(row.offered, self._script.deliberation)
+        steepness = curve.steepness(read_tones(self.simulation, list(curve.tones))) if curve else 0.0
+        animal.take(row.choice or None, row.offered)
+        if row.reward:
+            animal.outcome(row.reward / self.planned.task.standard_reward, outcome_name(row.reward))
+        elif row.choice:
+            animal.omission(1, outcome_name(1))
+        return steepness
+
+    def notes(self) -> dict[str, Any]:
+        rows = self._script.rows.reset_index(names="row")
+        columns = zip(*self._played, strict=True)
+        played = dict(zip(("row", "trial", "run_time", "steepness"), map(list, columns), strict=False))
+        notes = {
+            "rows": rows.astype(object).where(rows.notna(), None).to_dict("list"),
+            "pace": self._script.pace.model_dump() | {"deliberation": self._script.deliberation},
+            "played": played,
+        }
+        if self._curve:
+            notes["curve"] = vars(self._curve)
+        return {"replay": notes}
