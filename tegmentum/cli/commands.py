@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from tegmentum.circuits.brain import Brain
+    from tegmentum.experiments.result import Result
 
 _TABLES = ("set", "drug", "drive", "gain")
 
@@ -66,11 +67,40 @@ def run(arguments: Namespace) -> None:
         from tegmentum.experiments.run import execute
 
         result = execute(planned, folder)
-    if arguments.figures:
+    _report(result, folder, arguments.figures, arguments.references)
+
+
+def named_columns(arguments: Namespace) -> dict[str, str]:
+    """The name that --column gives to each role."""
+    if len(columns := dict(arguments.column)) < len(set(arguments.column)):
+        raise InputError("--column gives a role twice; each role is one column")
+    return columns
+
+
+def replay(arguments: Namespace) -> None:
+    from tegmentum.experiments.replaying.plan import plan_replay
+    from tegmentum.experiments.replaying.sessions import read_sessions
+
+    sessions = read_sessions(arguments.table, named_columns(arguments), missed=arguments.missed)
+    sessions = sessions.first(arguments.episodes) if arguments.episodes else sessions
+    brain = _brain(arguments.trained, arguments.circuit)
+    pace = {name: vars(arguments)[name] for name in ("carry", "longest_gap", "deliberation")}
+    planned = plan_replay(brain, sessions.task, sessions.rows, **pace, **_options(arguments))
+    with reserved(arguments.out, sessions.name) as folder:
+        print(sessions.describe(), printing.starting_changes(brain), sep="\n", end="", flush=True)
+        from tegmentum.experiments.replaying.playback import Playback
+        from tegmentum.experiments.run import execute
+
+        result = execute(planned, folder, procedure=Playback)
+    _report(result, folder, arguments.figures)
+
+
+def _report(result: "Result", folder: Path, figures: bool, references: bool = False) -> None:
+    if figures:
         from tegmentum.experiments.report import write_figures
 
-        write_figures(result.recording, folder, arguments.references)
-    print(folder, printing.headlines(result.summary, brain.circuit.roles.error), sep="\n")
+        write_figures(result.recording, folder, references)
+    print(folder, printing.headlines(result.summary, result.brain.circuit.roles.error), sep="\n")
     print(printing.reward_units([result.summary["reward_unit"]]), end="")
     sys.stderr.write(printing.run_warnings(result.recording))
 
@@ -180,6 +210,7 @@ def compare(arguments: Namespace) -> None:
 
 COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "run": run,
+    "replay": replay,
     "sweep": sweep,
     "study": study,
     "atlas": atlas,

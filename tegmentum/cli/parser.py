@@ -51,6 +51,13 @@ def _values(text: str) -> tuple[str, list[str]]:
     return name.strip(), [value.strip() for value in values.split(",")]
 
 
+def _role(text: str) -> tuple[str, str]:
+    role, _, name = text.partition("=")
+    if not (role.strip() and name.strip()):
+        raise ArgumentTypeError(f"expected ROLE=NAME, not {text!r}")
+    return role.strip().casefold(), name.strip()
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"expected a whole number of 1 or more, not {text!r}")
@@ -73,11 +80,28 @@ def _changes(add: AddArgument) -> None:
     _repeatable(add, "--set", "NAME=VALUE", "change a parameter, or a task's variable as task.NAME")
 
 
+def _columns(add: AddArgument) -> None:
+    _repeatable(add, "--column", "ROLE=NAME", "the table's own name for a column", _role)
+
+
+def table_options(command: ArgumentParser) -> None:
+    """The arguments that name an animal's sessions."""
+    command.add_argument("table", metavar="TABLE", help="choices or events: text, gzipped or not, or NWB")
+    add = command.add_argument_group("the table").add_argument
+    _columns(add)
+    _repeatable(add, "--missed", "LABEL", "the choice that marks a missed trial, if it is not blank", str)
+    add("--carry", action="store_true", help="let an animal's sessions follow one another")
+
+
 def _experiment(command: ArgumentParser) -> None:
     command.add_argument("task", metavar="TASK", help="a built-in name, a .toml file or gym:ID")
+    _run_options(command, "the number of trials that learn")
+
+
+def _run_options(command: ArgumentParser, episodes: str) -> None:
     command.add_argument("--out", metavar="DIR", help=_OUT)
     command.add_argument("--seed", type=int, default=0, metavar="N", help="the seed, or the first one (0)")
-    command.add_argument("--episodes", type=_count, metavar="N", help="the number of trials that learn")
+    command.add_argument("--episodes", type=_count, metavar="N", help=episodes)
     _repeatable(
         command.add_argument,
         "--record",
@@ -119,6 +143,15 @@ def parser() -> ArgumentParser:
     _experiment(run)
     run.add_argument("--no-figures", dest="figures", action="store_false", help="draw nothing")
     run.add_argument("--references", action="store_true", help=references)
+
+    replay = command("replay", "let the circuit live through an animal's events, or make its choices")
+    table_options(replay)
+    _run_options(replay, "replay only the table's first trials")
+    gap = "shorten longer waits to this (10 between choices, 30 between events)"
+    replay.add_argument("--longest-gap", type=float, metavar="SECONDS", help=gap)
+    reading = "how long the circuit's preference is read before each choice (0.6)"
+    replay.add_argument("--deliberation", type=float, metavar="SECONDS", help=reading)
+    replay.add_argument("--no-figures", dest="figures", action="store_false", help="draw nothing")
 
     sweep = command("sweep", "run every combination of some values on several seeds; it resumes")
     _batch(sweep, seeds=1)

@@ -85,7 +85,9 @@ def _labels(measures: Collection[str], error: str | None) -> dict[str, str]:
     """The headline measures among these, with their units."""
     from tegmentum.analysis.measures import HEADLINES
 
-    names = [name for name in (f"rest.{error}", *HEADLINES) if name in measures]
+    names = [
+        name for name in (f"rest.{error}", *HEADLINES, "log_loss", "chance_log_loss") if name in measures
+    ]
     in_hz = [name for name in names if name.startswith("rest.") or name.endswith("_response")]
     units = {"reaction_time": " (s)"} | dict.fromkeys(in_hz, " (Hz)")
     names += [name for name in measures if name.startswith("choice.")][:8]

@@ -14,7 +14,7 @@ from tegmentum.errors import unknown
 from tegmentum.experiments.provenance import provenance
 from tegmentum.experiments.recorder import Recorder
 from tegmentum.experiments.replaying.plan import plan_replay
-from tegmentum.experiments.replaying.playback import Playback
+from tegmentum.experiments.replaying.playback import FreePlay, Pays, Playback
 from tegmentum.experiments.replaying.sessions import Sessions
 from tegmentum.recording import Recording
 
@@ -32,7 +32,12 @@ class Evaluation:
 
 
 def evaluate(
-    subject: Circuit | Brain, sessions: Sessions, *, wanted: Sequence[str] = GROUPS, **options: Any
+    subject: Circuit | Brain,
+    sessions: Sessions,
+    *,
+    wanted: Sequence[str] = GROUPS,
+    pays: Pays | None = None,
+    **options: Any,
 ) -> Evaluation:
     """Replay sessions, and compute only some regressors.
 
@@ -40,6 +45,8 @@ def evaluate(
         subject: A circuit, or a brain.
         sessions: From `read_sessions`.
         wanted: Groups of `regressors`. Leaving out ``p_choice`` and ``value`` each saves a calibration.
+        pays: With it the circuit chooses freely, and the table has its own `choice` and `reward`. It gives
+            the reward for a row's index and an action.
         **options: Those of `tegmentum.replay`, such as ``seed``, ``set`` and ``carry``.
 
     Example:
@@ -50,7 +57,8 @@ def evaluate(
             raise unknown("group of regressors", group, GROUPS)
     planned = plan_replay(subject, sessions.task, sessions.rows, **options)
     with Simulation(planned.brain, planned.seed) as simulation:
-        playback = Playback(planned, simulation, with_curve="p_choice" in wanted or "value" in wanted)
+        with_curve = "p_choice" in wanted or "value" in wanted
+        playback = FreePlay(planned, simulation, pays) if pays else Playback(planned, simulation, with_curve)
         animal = playback.animal
         animal.start_clock()
         recorder = Recorder(simulation, [], [])

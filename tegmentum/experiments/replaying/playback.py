@@ -1,6 +1,6 @@
 """Takes an animal through a script. `replay` records it in full, and `evaluate` only as far as it must."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,12 +9,12 @@ from tegmentum.engine.simulation import Simulation
 from tegmentum.engine.snapshot import Snapshot
 from tegmentum.experiments.replaying.choice_curve import ChoiceCurve, measure_curve, read_tones
 from tegmentum.experiments.replaying.plan import ReplayPlan
-from tegmentum.experiments.replaying.script import LEAD_IN, Step
+from tegmentum.experiments.replaying.script import CHOICE_TO_OUTCOME, LEAD_IN, Step
 from tegmentum.experiments.replaying.yoked import YokedAnimal
 from tegmentum.experiments.session import Procedure
 from tegmentum.tasks import Phase, Trial
 from tegmentum.tasks.payoff import outcome_name
-from tegmentum.tasks.protocol import Subject
+from tegmentum.tasks.protocol import MOVEMENT, TIMEOUT, Subject
 
 _PHASE = Phase(name="replay")
 
@@ -93,11 +93,14 @@ class Playback(Procedure):
         animal.deliberate(row.offered, self._script.deliberation)
         steepness = curve.steepness(read_tones(self.simulation, list(curve.tones))) if curve else 0.0
         animal.take(row.choice or None, row.offered)
-        if row.reward:
-            animal.outcome(row.reward / self.planned.task.standard_reward, outcome_name(row.reward))
-        elif row.choice:
-            animal.omission(1, outcome_name(1))
+        self._pay(row.choice, row.reward)
         return steepness
+
+    def _pay(self, choice: str, reward: float) -> None:
+        if reward:
+            self.animal.outcome(reward / self.planned.task.standard_reward, outcome_name(reward))
+        elif choice:
+            self.animal.omission(1, outcome_name(1))
 
     def notes(self) -> dict[str, Any]:
         rows = self._script.rows.reset_index(names="row")
@@ -111,3 +114,32 @@ class Playback(Procedure):
         if self._curve:
             notes["curve"] = vars(self._curve)
         return {"replay": notes}
+
+
+Pays = Callable[[int, str], float]
+"""The reward, in the table's units, for a row's index and an action, which is empty if none was selected."""
+
+
+class FreePlay(Playback):
+    """The same trials at the same pace, but the circuit chooses for itself."""
+
+    def __init__(self, planned: ReplayPlan, simulation: Simulation, pays: Pays) -> None:
+        super().__init__(planned, simulation, with_curve=False)
+        self._pays = pays
+        self._own: dict[int, tuple[str, float]] = {}
+
+    def _choose(self, row: Any) -> float:
+        animal, start = self.animal, self.animal.time
+        animal.state(row.state)
+        choice = animal.choose(row.offered, TIMEOUT) or ""
+        animal.wait(MOVEMENT)
+        self._own[row.Index] = choice, float(self._pays(row.Index, choice))
+        self._pay(*self._own[row.Index])
+        self._late = max(0, start + self._script.deliberation + CHOICE_TO_OUTCOME - animal.time)
+        return 0
+
+    def notes(self) -> dict[str, Any]:
+        notes = super().notes()
+        rows = notes["replay"]["rows"]
+        rows["choice"], rows["reward"] = map(list, zip(*map(self._own.get, rows["row"]), strict=True))
+        return notes

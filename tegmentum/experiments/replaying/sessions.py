@@ -32,6 +32,7 @@ ROLES: dict[str, tuple[str, ...]] = {
     "reward": ("rewarded", "outcome", "feedback"),
     "state": (),
     "offered": ("options",),
+    "block": (),
     "time": _with_units("time", "timestamp", "timestamps", "start_time"),
     "event": ("event_type",),
     "name": ("event_name",),
@@ -72,8 +73,8 @@ class Sessions:
     rows: pd.DataFrame
     """A row per choice or event, in the table's order, with its `line`, `animal`, `session` and `time`.
 
-    A choice has `state`, `offered`, `choice` (empty if it was missed) and `reward`. An event has `event`,
-    `name`, `amount` and `duration`, and the `group` and `type` of the trial that it is counted in.
+    A choice has `state`, `offered`, `block`, `choice` (empty if it was missed) and `reward`. An event has
+    `event`, `name`, `amount` and `duration`, and the `group` and `type` of the trial that it counts in.
     """
     extra: pd.DataFrame
     """The further columns that were asked for, as numbers, for the same rows."""
@@ -125,9 +126,20 @@ class Sessions:
             raise InputError("events cannot be replayed without their times")
         return replace(self, rows=self.rows.assign(time=nan))
 
+    def describe(self) -> str:
+        """How the table was understood, for its owner to check."""
+        read = ", ".join(role if name == role else f"{role}={name}" for role, name in self.headers.items())
+        lines = [repr(self)[1:-1], f"  columns: {read}"]
+        if self.kind == "choices":
+            lines.append(
+                f"  choices: {', '.join(self.actions)}; {(self.rows['choice'] == '').sum():,} missed"
+            )
+        return "\n".join(lines)
+
     def __repr__(self) -> str:
         sessions, animals = self.rows.groupby(["animal", "session"]).ngroups, self.rows["animal"].nunique()
-        return f"<Sessions of {self.name}: {len(self.rows):,} {self.kind}, {sessions} sessions, {animals} animals>"
+        counts = f"{len(self.rows):,} {self.kind}, {sessions} session(s), {animals} animal(s)"
+        return f"<Sessions of {self.name}: {counts}>"
 
 
 def read_sessions(
@@ -248,6 +260,7 @@ def _choices(table: Table, rows: pd.DataFrame, missed: list[str]) -> tuple[pd.Da
         time=times,
         state=[state or ONLY_STATE for state in _labels(table, "state")],
         offered=offers,
+        block=_labels(table, "block", blanks=True),
         choice=choices,
         reward=np.nan_to_num(rewards),
     )
