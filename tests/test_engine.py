@@ -109,7 +109,7 @@ THREE_FACTOR = {
         tg.ThreeFactor(factor="dopamine*trace_post - cost", pre_tag="1", parameters=given(cost=(0.3, "1"))),
         {},
     ),
-    "relaxing": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="1", relaxation="0.05"), {}),
+    "relaxing": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="1", relaxation="0.05"), {"eligibility": 60}),
     "weighted_tag": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="w", post_tag="0.2*(1 - w)"), {}),
     "weighted_step": (tg.ThreeFactor(factor="(dopamine - 1)*w*(1.5 - w)", pre_tag="1"), {"lag": 20}),
     "saturating": (tg.ThreeFactor(factor="dopamine - 1", pre_tag="1 - tag/2"), {}),
@@ -143,6 +143,7 @@ def small():
         tg.projection("pacer:leaky", 1.9, indegree=3, delay=4),
         tg.projection("leaky:leaky", -0.7, indegree=2, delay=11),
         tg.projection("pacer:direct", 2.3, onto="v", indegree=6),
+        tg.projection("pacer:varied", 0.3, indegree=2, delay=9),  # it shares a bundle with pacer:leaky
         tg.projection("leaky:direct", 4.1, via="dopamine"),
         tg.projection("pacer:adex", 4e-8, onto="g", indegree=4, delay=2),
         tg.projection("leaky:adex", 2e-9, onto="extra", via="dopamine"),
@@ -236,6 +237,12 @@ def test_weights_follow_the_clock_driven_equations(tuned, plain, target):
     change = np.abs(expected - 0.5).max()
     assert change > 0.05
     np.testing.assert_allclose(tuned.weights[f"pacer:{target}"], expected, rtol=0, atol=1e-3 * change)
+
+
+def test_other_delays_lags_and_eligibilities_need_no_other_binary():
+    changed = {"pacer:leaky.delay": 11, "leaky:leaky.delay": 0, "pacer:stdp.delay": 0, "pacer:lagged.lag": 0}
+    changed |= {"pacer:pre_tag.lag": 35, "pacer:relaxing.eligibility": 20, "pacer:erased_step.eligibility": 9}
+    assert Blueprint(small().set(changed), tuned=True).key() == Blueprint(small(), tuned=True).key()
 
 
 def test_a_rewrite_of_generated_code_that_finds_nothing_fails():

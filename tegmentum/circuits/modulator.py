@@ -22,8 +22,7 @@ X_tone = int(X_clamp < 0)*X_mixed + int(X_clamp >= 0)*X_clamp : 1 (constant over
 # second in which a population was silent: what happens in a task must not pass for a change of baseline.
 # The longer the two have agreed, the longer the time that it averages over, up to a minute.
 _ADAPTING = """
-dX_activity/dt = -X_activity/(120*ms) : 1
-X_quiet = int(X_activity < 0.01) : 1
+X_quiet = int({activity} < 0.01) : 1
 dX_recent/dt = (X - X_recent)/(200*ms) : 1
 X_apart = int((X_recent - X_set_point)**2 > 0.03) : 1
 dX_agreed/dt = X_quiet*(int(X_agreed < 120*second) - X_apart*X_agreed/(300*ms)) : second
@@ -49,6 +48,16 @@ _CREEP = {
 }
 
 
+def activity_of(population: str) -> str:
+    """The variable that counts a population's recent spikes, for all the modulators that watch it."""
+    return f"{population}_activity"
+
+
+def activity_equation(population: str) -> str:
+    activity = activity_of(population)
+    return f"\nd{activity}/dt = -{activity}/(120*ms) : 1"
+
+
 class Modulator(Part):
     """The transmitter of the population `source`."""
 
@@ -60,7 +69,10 @@ class Modulator(Part):
 
     @property
     def equations(self) -> str:
-        return (_EQUATIONS + (_ADAPTING if self.adapts_when_silent else _FIXED)).replace("X", self.name)
+        if not self.adapts_when_silent:
+            return (_EQUATIONS + _FIXED).replace("X", self.name)
+        equations = (_EQUATIONS + _ADAPTING).replace("X", self.name)
+        return equations.format(activity=activity_of(self.adapts_when_silent))
 
     @property
     def receptors(self) -> list[str]:

@@ -8,8 +8,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import ceil
+from typing import NamedTuple
 
 from tegmentum.circuits.brain import Brain
+from tegmentum.circuits.modulator import activity_equation, activity_of
 from tegmentum.circuits.plasticity import Rule, ThreeFactor
 from tegmentum.circuits.projection import Projection
 from tegmentum.errors import InputError
@@ -35,6 +37,15 @@ _BOUNDING = 0.2  # seconds for which an event-driven weight may run past a bound
 _FADED = 12  # time constants after which a tag is lost in rounding
 
 
+class Restarts(NamedTuple):
+    """The fresh starts of an event-driven bundle, at which its weights and tags are brought up to date."""
+
+    steps: int
+    """From one to the next."""
+    until_idle: int
+    """How many a synapse needs after its last spike."""
+
+
 @dataclass
 class Group:
     """A Brian2 ``NeuronGroup``: one population, or several that share a cell model."""
@@ -45,8 +56,9 @@ class Group:
     reset: str | None = None
     constants: tuple[str, ...] = ()
     """The variables that only a change of settings can alter."""
-    periodic: list[tuple[float, str]] = field(default_factory=list)
-    """Code to run every so many seconds."""
+    each_step: list[str] = field(default_factory=list)
+    on_restart: dict[str, str] = field(default_factory=dict)
+    """Code to run at each fresh start of an event-driven bundle, by that bundle's name."""
     clocks: tuple[str, ...] = ()
     """The variables that only count time. They are kept only if the group can sleep."""
     capacity: int = 1
@@ -54,24 +66,34 @@ class Group:
 
     @property
     def code(self) -> list[str | None]:
-        return [self.equations, self.threshold, self.reset, *(code for _, code in self.periodic)]
+        return [self.equations, self.threshold, self.reset, *self.each_step, *self.on_restart.values()]
 
 
 @dataclass
 class Bundle:
-    """A Brian2 ``Synapses``: one projection, or several that share their groups, receptor and delay."""
+    """A Brian2 ``Synapses``: one projection, or several that share their groups and receptor."""
 
     source: str
     target: str
     equations: str
     on_pre: dict[str, str]
     on_post: str = ""
-    delays: dict[str, float] = field(default_factory=dict)
-    periodic: list[tuple[float, str]] = field(default_factory=list)
+    delays: dict[str, list[int]] = field(default_factory=dict, repr=False)
+    """In time steps, for each pathway in use. They are not in the key, so that a fit can vary them.
+
+    Fixed projections that share a bundle have one each, and their synapses are sorted by it.
+    """
+    each_step: list[str] = field(default_factory=list)
+    on_restart: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def pathways(self) -> list[str]:
+        return [*self.on_pre, "post"] if self.on_post else [*self.on_pre]
 
     @property
     def code(self) -> list[str]:
-        return [self.equations, self.on_post, *self.on_pre.values(), *(code for _, code in self.periodic)]
+        responses = [self.on_post, *self.on_pre.values()]
+        return [self.equations, *responses, *self.each_step, *self.on_restart.values()]
 
 
 def _declare(parameters: Mapping[str, Parameter], prefix: str = "", flags: str = "") -> str:
@@ -105,8 +127,14 @@ class Blueprint:
         """For each projection by volume transmission, the target's variable that holds its strength."""
         self.integrals: dict[str, str] = {}
         """For each event-driven bundle, the group that integrates its third factor."""
-        self.restarts: dict[str, int] = {}
-        """For bundles that skip idle synapses, how many fresh starts one needs after its last spike."""
+        self.restarts: dict[str, Restarts] = {}
+        """For each event-driven bundle. Like delays, they are not in the key."""
+        self.skipping: list[str] = []
+        """The event-driven bundles that skip idle synapses."""
+        self.episodic: list[str] = []
+        """The bundles whose tags are erased when an episode begins."""
+        self.listeners: dict[str, str] = {}
+        """The bundles that carry spikes to the tissue, each with its source population."""
         self.shared: set[tuple[str, str]] = set()
         """Each group and parameter with one value for all the cells, which needs only one copy."""
 
@@ -123,14 +151,12 @@ class Blueprint:
         for projection in circuit.projections.values():
             (self._add_volume if projection.via else self._add_projection)(projection)
         for name, modulator in circuit.modulators.items():
-            if modulator.source in circuit.populations:
-                release = {"pre": f"{name}_released_post += w"}
-                self.bundles[f"{name}_release"] = Bundle(
-                    self.cells[modulator.source][0], TISSUE, "w : 1", release
-                )
-            if (watched := modulator.adapts_when_silent) in circuit.populations:
-                count = {"pre": f"{name}_activity_post += 1"}
-                self.bundles[f"{name}_watch"] = Bundle(self.cells[watched][0], TISSUE, "w : 1", count)
+            self._listen(f"{name}_release", modulator.source, f"{name}_released_post += w")
+        for watched in dict.fromkeys(
+            filter(None, (m.adapts_when_silent for m in circuit.modulators.values()))
+        ):
+            self.groups[TISSUE].equations += activity_equation(watched)
+            self._listen(f"{watched}_watch", watched, f"{activity_of(watched)}_post += 1")
         for name, group in self.groups.items():
             if not (tuned and self.can_sleep(name)):
                 group.clocks = ()
@@ -157,34 +183,48 @@ class Blueprint:
             size, equations, model.threshold, model.reset, fixed, clocks=model.clocks, capacity=capacity
         )
 
+    def _listen(self, name: str, population: str, code: str) -> None:
+        if population in self.cells:  # a modulator outlasts the removal of its nucleus
+            self.listeners[name] = population
+            source = self.cells[population][0]
+            self.bundles[name] = Bundle(source, TISSUE, "w : 1", {"pre": code}, delays={"pre": [0]})
+
+    def steps(self, projection: Projection, parameter: str) -> int:
+        """A projection's delay or lag, in time steps."""
+        return round(projection.si(parameter) / self.dt)
+
     def _add_volume(self, projection: Projection) -> None:
         group, receptors = self.cells[projection.target][0], f"receptors{len(self.volumes)}"
         self.volumes[projection.name] = receptors
         self.groups[group].equations += f"\n{receptors} : hertz"
         code = f"{projection.onto} += PER_{projection.onto}*dt*{receptors}*{projection.via}"
-        self.groups[group].periodic.append((self.dt, code))
+        self.groups[group].each_step.append(code)
 
     def _add_projection(self, projection: Projection) -> None:
         source, target = self.cells[projection.source][0], self.cells[projection.target][0]
-        onto, delay, rule = projection.onto, projection.si("delay"), projection.rule
+        onto, delay, rule = projection.onto, self.steps(projection, "delay"), projection.rule
         if not self.tuned:
             name = f"{projection.source}_to_{projection.target}"
         elif rule:
             name = f"plastic{len(self.bundles)}"
         else:
-            name = f"{source}_{target}_{onto}_{round(delay / self.dt)}"
+            name = f"{source}_{target}_{onto}"
         self.members.setdefault(name, []).append(projection.name)
         deliver = f"{onto}_post += PER_{onto}*"  # the builder knows what a weight of 1 does to a receptor
-        bundle = Bundle(source, target, "w : 1", {"pre": deliver + "w"}, delays={"pre": delay})
-        self.bundles[name] = bundle
+        bundle = self.bundles.setdefault(name, Bundle(source, target, "w : 1", {"pre": deliver + "w"}))
+        bundle.delays["pre"] = sorted({delay, *bundle.delays.get("pre", [])})
         if rule is None:
             return
         if isinstance(rule, ThreeFactor) and re.search(r"_pre\b", rule.factor):
             raise InputError(f"the third factor of {projection.name} cannot use the source cell's variables")
+        if isinstance(rule, ThreeFactor) and rule.episodic:
+            self.episodic.append(name)
         deliver += "gain*int(intact)*"
         if isinstance(rule, Rule):
             bundle.equations, bundle.on_post = rule.equations, rule.on_post
             bundle.on_pre["pre"] = _lines(deliver + "w", rule.on_pre)
+            if rule.on_post:
+                bundle.delays["post"] = [0]
         elif self.tuned and not identifiers(rule.factor) & {"w", "tag"}:
             self._event_driven(name, projection, rule, deliver)
         else:
@@ -197,9 +237,9 @@ class Blueprint:
             "dtag/dt = -tag/eligibility : 1 (clock-driven)",
             f"dw/dt = learning*int(intact)*learning_rate*tag*({rule.factor}) : 1 (clock-driven)",
         )
-        bundle.periodic = [(self.dt, "w = clip(w, lowest, highest)")]
+        bundle.each_step = ["w = clip(w, lowest, highest)"]
         relax = f"w -= learning*int(intact)*({rule.relaxation})*(w - weight)"
-        _respond(bundle, projection, rule, deliver + "w", "tag += {}", relax)
+        self._respond(bundle, projection, rule, deliver + "w", "tag += {}", relax)
 
     def _event_driven(self, name: str, projection: Projection, rule: ThreeFactor, deliver: str) -> None:
         """The same rule with no work per synapse and step.
@@ -209,7 +249,7 @@ class Blueprint:
         """
         bundle, tissue, fade, integral = self.bundles[name], self.groups[TISSUE], f"E_{name}", f"G_{name}"
         own = {key: projection.parameters[key] for key in factor_parameters(projection)}
-        tissue.equations += f"\nd{fade}/dt = -{fade}/({projection.si('eligibility')!r}*second) : 1"
+        tissue.equations += f"\nd{fade}/dt = -{fade}/{name}_eligibility : 1"
         tissue.equations += _declare(own, f"{name}_")
         factor = re.sub(
             r"\w+",
@@ -225,12 +265,14 @@ class Blueprint:
         w = f"(u + c*{g})"
         bundle.equations = "u : 1\nc : 1"
         # Start afresh to keep weights in bounds, and before E is so small that single precision suffers.
-        period = self.dt * round(min(2 * projection.si("eligibility"), _BOUNDING) / self.dt)
+        eligibility = projection.si("eligibility")
+        steps = round(min(2 * eligibility, _BOUNDING) / self.dt)
+        self.restarts[name] = Restarts(steps, ceil(_FADED * eligibility / (steps * self.dt)))
         if not rule.post_tag:  # such tags reach synapses everywhere, so none could be skipped
-            self.restarts[name] = ceil(_FADED * projection.si("eligibility") / period)
-        bundle.periodic = [(period, f"u = clip({w}, lowest, highest)\nc *= {fade}")]
-        tissue.periodic.append((period, f"{fade} = 1"))
-        holder.periodic.append((period, f"{integral} = 0"))
+            self.skipping.append(name)
+        bundle.on_restart[name] = f"u = clip({w}, lowest, highest)\nc *= {fade}"
+        tissue.on_restart[name] = f"{fade} = 1"
+        holder.on_restart[name] = _lines(holder.on_restart.get(name, ""), f"{integral} = 0")
         tag = f"tag_step = ({{}})*(1/{fade})\nc += tag_step\nu -= tag_step*{g}"
         bounded = f"clip({w}, lowest, highest)"
         spelled_out = {"w": bounded, "tag": f"(c*{fade})"}
@@ -240,7 +282,26 @@ class Blueprint:
         }
         rule = rule.model_copy(update=written)
         relax = f"u -= learning*({rule.relaxation})*({w} - weight)"
-        _respond(bundle, projection, rule, deliver + bounded, tag, relax)
+        self._respond(bundle, projection, rule, deliver + bounded, tag, relax)
+
+    def _respond(
+        self, bundle: Bundle, projection: Projection, rule: ThreeFactor, deliver: str, tag: str, relax: str
+    ) -> None:
+        """Give a three-factor bundle its responses to spikes.
+
+        With no lag, one pass over the synapses delivers and tags. The delays say which pathways are in use.
+        """
+        learn = _lines(relax if rule.relaxation else "", tag.format(rule.pre_tag) if rule.pre_tag else "")
+        delay, lag = self.steps(projection, "delay"), self.steps(projection, "lag")
+        bundle.on_pre = {"pre": deliver}
+        if learn:
+            bundle.on_pre |= {"tagging": learn, "pre_and_tagging": _lines(deliver, learn)}
+            bundle.delays = (
+                {"pre": [delay], "tagging": [delay + lag]} if lag else {"pre_and_tagging": [delay]}
+            )
+        if rule.post_tag:
+            bundle.on_post = tag.format(rule.post_tag)
+            bundle.delays["post"] = [lag]
 
     def can_sleep(self, name: str) -> bool:
         """Whether only a spike, a sensation or a setting can stir cells that have stopped changing."""
@@ -254,7 +315,8 @@ class Blueprint:
             or (bundle.source == name and _WRITES_SOURCE.search(_lines(*bundle.code)))
             for bundle in self.bundles.values()
         )
-        return not (written or group.periodic or used & restless or any(n.startswith("xi_") for n in used))
+        regular = group.each_step or group.on_restart
+        return not (written or regular or used & restless or any(n.startswith("xi_") for n in used))
 
     def parts_in(self, name: str) -> list[str]:
         """The populations or projections that a Brian2 object, or a piece of its code, belongs to."""
@@ -264,22 +326,7 @@ class Blueprint:
         return [part for own, part in owners if own == owner]
 
     def key(self) -> str:
-        return repr((self.dt, self.groups, self.bundles))
-
-
-def _respond(
-    bundle: Bundle, projection: Projection, rule: ThreeFactor, deliver: str, tag: str, relax: str
-) -> None:
-    """Give a three-factor bundle its responses to spikes."""
-    learn = _lines(relax if rule.relaxation else "", tag.format(rule.pre_tag) if rule.pre_tag else "")
-    lag = projection.si("lag")
-    bundle.on_pre["pre"] = _lines(deliver, "" if lag else learn)
-    if lag and learn:
-        bundle.on_pre["tagging"] = learn
-        bundle.delays["tagging"] = projection.si("delay") + lag
-    if rule.post_tag:
-        bundle.on_post = tag.format(rule.post_tag)
-        bundle.delays["post"] = lag
+        return repr((self.dt, self.groups, self.bundles, self.episodic))
 
 
 def plastic_parameters(projection: Projection) -> Iterable[str]:
@@ -290,5 +337,5 @@ def plastic_parameters(projection: Projection) -> Iterable[str]:
 def factor_parameters(projection: Projection) -> list[str]:
     """Those that the integral of a third factor reads, so the tissue needs a copy."""
     assert isinstance(projection.rule, ThreeFactor)
-    used = identifiers(projection.rule.factor, "learning_rate")
+    used = identifiers(projection.rule.factor, "learning_rate", "eligibility")
     return [name for name in projection.parameters if name in used]

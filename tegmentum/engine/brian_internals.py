@@ -23,10 +23,10 @@ _OUR_NAMES = {"_synaptic_pre": "sources", "_synaptic_post": "targets"}
 
 
 class CodeObject(NamedTuple):
-    """A piece of C++ that runs every `period` seconds."""
+    """A piece of C++, and the group or bundle that it belongs to."""
 
     name: str
-    period: float
+    owner: str
     source: str
 
 
@@ -58,7 +58,7 @@ def code_objects(device: Any, network: b2.Network) -> Iterator[CodeObject]:
     for owner in network.sorted_objects:
         for code in owner._code_objects:
             if not code.name.endswith("push_spikes"):
-                yield CodeObject(code.name, owner.clock.dt_, files[f"code_objects/{code.name}.cpp"])
+                yield CodeObject(code.name, code.owner.name, files[f"code_objects/{code.name}.cpp"])
 
 
 def arrays(device: Any) -> Iterator[tuple[str, str, tuple[str, Any, int]]]:

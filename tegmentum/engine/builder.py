@@ -25,7 +25,7 @@ def build(blueprint: Blueprint) -> list[b2.BrianObject]:
 
 class _Builder:
     def __init__(self, blueprint: Blueprint) -> None:
-        self.tuned, self.event_driven = blueprint.tuned, set(blueprint.integrals)
+        self.tuned = blueprint.tuned
         self.clock = b2.Clock(blueprint.dt * b2.second, name="time_steps")
         self.objects: dict[str, Any] = {}
 
@@ -43,7 +43,7 @@ class _Builder:
         if self.tuned:
             options["method"] = Euler(extract_constant_subexpressions(equations)[0], ())
         self.tissue = b2.NeuronGroup(1, equations, order=1, **options)
-        self._register(self.tissue, tissue.periodic, {}, order=2)
+        self._register(self.tissue, tissue.each_step, tissue.on_restart, {}, order=2)
 
     def _options(self, name: str) -> dict[str, Any]:
         return {"name": name, "clock": self.clock, "method": "euler", "namespace": {}}
@@ -59,25 +59,26 @@ class _Builder:
     def _register(
         self,
         made: Any,
-        periodic: list[tuple[float, str]],
+        each_step: list[str],
+        on_restart: dict[str, str],
         links: dict[str, str],
         order: int,
         when: str = "start",
     ) -> None:
         for local, name in links.items():
             setattr(made, local, b2.linked_var(self.tissue, name))
-        for k, period in enumerate(dict(periodic)):
-            name, code = f"{made.name}_periodic{k}", "\n".join(code for p, code in periodic if p == period)
-            clock = b2.Clock(period * b2.second, name=f"{name}_clock")
-            made.run_regularly(code, clock=clock, when=when, order=order, name=name)
+        if each_step:
+            made.run_regularly("\n".join(each_step), when=when, order=order, name=f"{made.name}_each_step")
+        for bundle, code in on_restart.items():  # the main program finds them by name, and knows when
+            made.run_regularly(code, order=order, name=f"{made.name}_restart_{bundle}")
         self.objects[made.name] = made
 
     def _group(self, name: str, group: Group) -> None:
         links = self._links(group)
         equations = b2.Equations(group.equations + self._declared(links))
         cells = (_tuned_group if self.tuned else _plain_group)(equations, group, self._options(name))
-        periodic = [(period, self._onto(cells, code)) for period, code in group.periodic]
-        self._register(cells, periodic, links, order=1)
+        each_step = [self._onto(cells, code) for code in group.each_step]
+        self._register(cells, each_step, group.on_restart, links, order=1)
 
     def _onto(self, cells: b2.NeuronGroup, code: str, suffix: str = "") -> str:
         """Spell out ``PER_x*``. A weight is in the SI unit of x, and is lost if refractoriness holds x."""
@@ -100,20 +101,23 @@ class _Builder:
             code = re.sub(r"\bd(\w+)(?=\s*/\s*dt\s*=)", lambda d: "d" + names.get(d[1], d[1]), code)
             return word_substitute(self._onto(target, code, "_post"), names)
 
+        # The tuned engine is given its delays when it starts, so it compiles every pathway.
+        delays = (
+            dict.fromkeys(bundle.pathways, 0) if self.tuned else {p: d for p, [d] in bundle.delays.items()}
+        )
         synapses = b2.Synapses(
             source,
             target,
             local(bundle.equations) + self._declared(links),
-            on_pre={path: local(code) for path, code in bundle.on_pre.items()},
+            on_pre={path: local(code) for path, code in bundle.on_pre.items() if path in delays},
             on_post=local(bundle.on_post) or None,
-            delay={path: delay * b2.second for path, delay in bundle.delays.items()},
+            delay={path: steps * self.clock.dt_ * b2.second for path, steps in delays.items()},
             order=-1,  # before the cells move on
             **self._options(name),
         )
-        periodic = [(period, local(code)) for period, code in bundle.periodic]
-        self._register(
-            synapses, periodic, links, order=0, when="start" if name in self.event_driven else "after_groups"
-        )
+        each_step = [local(code) for code in bundle.each_step]
+        on_restart = {name: local(code) for name, code in bundle.on_restart.items()}
+        self._register(synapses, each_step, on_restart, links, order=0, when="after_groups")
 
 
 def _unit(group: b2.NeuronGroup, variable: str) -> str:

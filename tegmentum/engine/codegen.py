@@ -24,6 +24,7 @@ from tegmentum.engine.blueprint import (
     SKIPPED_TOGETHER,
     TISSUE,
     Blueprint,
+    Restarts,
 )
 from tegmentum.engine.builder import build
 
@@ -68,6 +69,12 @@ def _paired(code: str, bundle: str) -> str:
     return code
 
 
+def _restarted_bundle(code_object: str) -> str | None:
+    """The bundle at whose fresh starts a code object runs, unless it runs at every step."""
+    found = re.search(r"_restart_(\w+)_codeobject", code_object)
+    return found[1] if found else None
+
+
 def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     """The source, and each array's number, type and size by ``object.variable``."""
     cells = {name: group.capacity for name, group in blueprint.groups.items() if name != TISSUE}
@@ -78,14 +85,10 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
         "clocks_by_group": {name: blueprint.groups[name].clocks for name in sleepers},
         "clock_steps_name": CLOCK_STEPS,
         "clock_period": round(CLOCK_PERIOD / blueprint.dt),
-        "restarts": blueprint.restarts,
+        "skipping": blueprint.skipping,
         "block": SKIPPED_TOGETHER,
     }
-
-    def delay_steps(pathway: Any) -> int:
-        return round(blueprint.bundles[pathway.synapses.name].delays.get(pathway.objname, 0) / blueprint.dt)
-
-    device, support = internals.standalone_device({"delay_steps": delay_steps, "rewrite": rewrite, **known})
+    device, support = internals.standalone_device({"rewrite": rewrite, **known})
     b2.prefs.core.default_float_dtype = np.float32
     b2.set_device(device, build_on_run=False)
     network = b2.Network(*build(blueprint))
@@ -94,21 +97,25 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     network.run(0 * b2.second, namespace={})
 
     steps = list(internals.code_objects(device, network))
-    schedule = [(step.name, round(step.period / blueprint.dt)) for step in steps]
+    schedule = [(step.name, _restarted_bundle(step.name)) for step in steps]
     arrays = {name: (f"_{name}", dtype, size) for name, dtype, size in _TABLES}
     for owner, variable, array in internals.arrays(device):
         own = variable.removesuffix(RENAMED) if owner in blueprint.bundles else variable
         arrays[f"{owner}.{own}"] = array
     for group in blueprint.groups:
         arrays[f"{group}._size"] = f"_size_{group}", np.int32, 1
-    for bundle in blueprint.bundles:
+    for bundle, plan in blueprint.bundles.items():
+        for pathway in plan.pathways:
+            arrays[f"{bundle}.delays.{pathway}"] = f"_delays_{bundle}_{pathway}", np.int32, 0
         for rows in ("pre", "post", "post_synapse", "post_partner"):
             arrays[f"{bundle}.rows.{rows}"] = f"_rows_{bundle}_{rows}", np.int32, 0
     code = "\n".join([support, *(step.source for step in steps)])
     for bundle in blueprint.integrals:
         arrays[f"{bundle}.{PAIRS}"] = f"_pairs_{bundle}", np.float32, 0
+        for name in Restarts._fields:
+            arrays[f"{bundle}.restarts.{name}"] = f"_{name}_{bundle}", np.int32, 1
         code = _paired(code, bundle)
-    for bundle in blueprint.restarts:
+    for bundle in blueprint.skipping:
         arrays[f"{bundle}.rows.restarts"] = f"_restarts_{bundle}", np.int32, 0
     arrays = dict(sorted(arrays.items()))
 
@@ -121,9 +128,10 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
         ],
         code=_single_precision(code),
         preparations=[name for name, _ in schedule if name.endswith("_prepare_codeobject")],
-        schedule=[(name, period) for name, period in schedule if not name.endswith("_prepare_codeobject")],
+        schedule=[(name, bundle) for name, bundle in schedule if not name.endswith("_prepare_codeobject")],
         groups=zip(cells, cells.values(), np.cumsum([0, *cells.values()]), strict=False),
         clocks=clocks,
+        restarted={bundle: bundle in blueprint.episodic for bundle in blueprint.restarts},
         dt=repr(blueprint.dt),
         **known,
     )

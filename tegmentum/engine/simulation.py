@@ -9,7 +9,6 @@ import numpy as np
 
 from tegmentum.circuits.brain import Brain, stream
 from tegmentum.circuits.condition import Condition
-from tegmentum.circuits.plasticity import ThreeFactor
 from tegmentum.engine.blueprint import PAIRS, SKIPPED_TOGETHER, TISSUE, Blueprint
 from tegmentum.engine.compiler import compiled
 from tegmentum.engine.process import Process
@@ -98,10 +97,13 @@ class Simulation:
             process[f"{name}.N_outgoing"] = np.bincount(synapses.pre)
             process[f"{name}.N_incoming"] = np.bincount(synapses.post)
             process[f"{name}.sources"], process[f"{name}.targets"] = synapses.pre, synapses.post
-            process[f"{name}.rows.pre"] = synapses.pre.searchsorted(
-                range(blueprint.groups[plan.source].size + 1)
-            )
+            process[f"{name}.rows.pre"] = synapses.rows
+            for pathway, delays in plan.delays.items():
+                process[f"{name}.delays.{pathway}"] = delays
             if name in blueprint.restarts:
+                for key, count in blueprint.restarts[name]._asdict().items():
+                    process[f"{name}.restarts.{key}"] = [count]
+            if name in blueprint.skipping:
                 process[f"{name}.rows.restarts"] = np.zeros(len(synapses.pre) // SKIPPED_TOGETHER + 1)
             if plan.on_post:
                 order = synapses.post.argsort(kind="stable")
@@ -171,7 +173,7 @@ class Simulation:
                 continue
             if variable == "intact":
                 self._hold(name, before)
-            if variable in ("lowest", "highest") and name in self.wiring.blueprint.restarts:
+            if variable in ("lowest", "highest") and name in self.wiring.blueprint.skipping:
                 # A new bound must reach idle synapses too.
                 self.process[f"{name}.rows.restarts"] = self.process[f"{name}.rows.restarts"].clip(min=1)
             self.process[f"{name}.{variable}"] = value
@@ -239,17 +241,17 @@ class Simulation:
     @property
     def episodic(self) -> list[str]:
         """The bundles whose tags are erased when an episode begins."""
-        rules = {bundle: projection.rule for bundle, projection in self.wiring.plastic.items()}
-        return [bundle for bundle, rule in rules.items() if isinstance(rule, ThreeFactor) and rule.episodic]
+        return self.wiring.blueprint.episodic
 
     def erase_tags(self) -> None:
         for bundle in self.episodic:
             if self.wiring.event_driven(bundle):
                 # Every tag has then faded wholly, and a fresh start of the bundle makes that final.
                 self.process[f"{TISSUE}.E_{bundle}"] = [0]
-                self.process["restart"] = [1]
             else:
                 self.process[f"{bundle}.tag"] = np.zeros(len(self.wiring.bundles[bundle].pre))
+        if self.episodic:
+            self.process["restart"] = [1]
 
     def run(self, steps: int) -> None:
         self.process.run(steps)

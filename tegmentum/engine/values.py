@@ -25,10 +25,12 @@ def untagged(weights: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Synapses:
-    """A bundle's synapses, in order of source cell."""
+    """A bundle's synapses, in order of delay and then of source cell."""
 
     pre: np.ndarray
     post: np.ndarray
+    rows: np.ndarray
+    """Where each source cell's synapses begin, for one delay after another; and then their number."""
     weights: np.ndarray
     places: dict[str, np.ndarray]
     """Where each projection's synapses are, for one pair of channels after another."""
@@ -51,13 +53,9 @@ class Wiring:
         self.brain, self.blueprint, self._seed = brain, blueprint, seed
         self._chance = stream(seed, "senses")
         self.connections = {name: brain.synapses(p) for name, p in brain.circuit.projections.items()}
-        self.bundles = {name: self._bundle(members) for name, members in blueprint.members.items()}
+        self.bundles = {name: self._bundle(name) for name in blueprint.members}
+        self.bundles |= {name: self._onto_tissue(source) for name, source in blueprint.listeners.items()}
         self.releasing = {n: m for n, m in brain.circuit.modulators.items() if m.source in blueprint.cells}
-        for name, modulator in self.releasing.items():
-            self.bundles[f"{name}_release"] = self._onto_tissue(modulator.source)
-        for name, modulator in brain.circuit.modulators.items():
-            if f"{name}_watch" in blueprint.bundles:
-                self.bundles[f"{name}_watch"] = self._onto_tissue(str(modulator.adapts_when_silent))
         self._reached: dict[tuple[Sensation, str | None, str | None], list[tuple[Sense, str, slice]]] = {}
         projections = brain.circuit.projections
         self.plastic: dict[str, Projection] = {
@@ -75,15 +73,18 @@ class Wiring:
         return group, slice(cells.start + own.start, cells.start + own.stop)
 
     def _onto_tissue(self, population: str) -> Synapses:
-        cells = np.r_[self.blueprint.cells[population][1]].astype(np.int32)
-        return Synapses(cells, 0 * cells, np.ones(len(cells)), {})
+        group, own = self.span(population)
+        cells = np.r_[own].astype(np.int32)
+        rows = cells.searchsorted(np.arange(self.blueprint.groups[group].size + 1))
+        return Synapses(cells, 0 * cells, rows, np.ones(len(cells)), {})
 
-    def _bundle(self, members: list[str]) -> Synapses:
+    def _bundle(self, bundle: str) -> Synapses:
+        members, projections = self.blueprint.members[bundle], self.brain.circuit.projections
         pre: list[np.ndarray] = [np.zeros(0, np.int32)]
         post, weights = pre.copy(), [np.zeros(0, np.float32)]
         sizes = []
         for name in members:
-            projection = self.brain.circuit.projections[name]
+            projection = projections[name]
             for (source, target), pair in self.connections[name].items():
                 origin = self.span(projection.source, None if projection.pattern == "scattered" else source)[
                     1
@@ -96,11 +97,18 @@ class Wiring:
                 weights.append(pair.weights.ravel())
             sizes.append(sum(pair.sources.size for pair in self.connections[name].values()))
         sources = np.concatenate(pre)
-        order = sources.astype(np.min_scalar_type(sources.max(initial=0))).argsort(kind="stable")  # by radix
+        cells = self.blueprint.groups[self.blueprint.bundles[bundle].source].size
+        delays = [self.blueprint.steps(projections[name], "delay") for name in members]
+        distinct, ranks = np.unique(delays, return_inverse=True)
+        row = sources + (ranks * cells).astype(np.int32).repeat(sizes)
+        order = row.astype(np.min_scalar_type(row.max(initial=0))).argsort(kind="stable")  # by radix
+        rows = row[order].searchsorted(np.arange(len(distinct) * cells + 1, dtype=np.int32))
         place = np.empty(len(order), np.int32)
         place[order] = np.arange(len(order))
         places = dict(zip(members, np.split(place, np.cumsum(sizes)[:-1]), strict=True))
-        return Synapses(sources[order], np.concatenate(post)[order], np.concatenate(weights)[order], places)
+        return Synapses(
+            sources[order], np.concatenate(post)[order], rows, np.concatenate(weights)[order], places
+        )
 
     def changes(
         self, event: Sensation, channel: str | None, strength: float, outcome: str | None

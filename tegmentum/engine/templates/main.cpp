@@ -61,12 +61,16 @@ static char _awake_{{name}}[{{cells[name] // 32}}];
 struct Axons {  // they hold spikes back by a number of steps
     vector<vector<int32_t>> ring;
     size_t now = 0;
-    explicit Axons(int delay) : ring(delay ? delay + 1 : 0) {}
-    pair<const int32_t*, int> pass(const int32_t* spikes, int n) {
-        if (ring.empty()) return {spikes, spikes[n]};
-        ring[now].assign(spikes, spikes + spikes[n]);
+    explicit Axons(int longest) : ring(longest ? longest + 1 : 0) {}
+    void take(const int32_t* spikes, int n) {
+        if (ring.empty()) return;
         if (++now == ring.size()) now = 0;
-        return {ring[now].data(), int(ring[now].size())};
+        ring[now].assign(spikes, spikes + spikes[n]);
+    }
+    pair<const int32_t*, int> arriving(size_t delay, const int32_t* spikes, int n) const {
+        if (!delay) return {spikes, spikes[n]};
+        const auto& held = ring[now >= delay ? now - delay : now + ring.size() - delay];
+        return {held.data(), int(held.size())};
     }
 };
 
@@ -122,8 +126,11 @@ static void step() {
     if (stirred) memset(_awake_{{name}}, AWAKE, sizeof _awake_{{name}});
 {% endfor %}
     _changed[0] = stirred = 0;
-{% for name, period in schedule %}
-    if (now % {{period}} == 0 || _restart[0]) _in_{{name}}::run();
+{% for bundle, episodic in restarted.items() %}
+    const bool restart_{{bundle}} = now % _steps_{{bundle}}[0] == 0{{' || _restart[0]' if episodic}};
+{% endfor %}
+{% for name, bundle in schedule %}
+    {{'if (restart_%s) ' % bundle if bundle}}_in_{{name}}::run();
 {% endfor %}
     _restart[0] = 0;
 {% for name, size, first in groups %}

@@ -40,7 +40,7 @@
         // What a tick sets going shows only in the next step.
         _awake = _moved ? AWAKE : max(_awake - 1, _ticked);
     }
-    {% elif owner.name in restarts %}
+    {% elif owner.name in skipping %}
     for (int _first = 0; _first < _end; _first += {{block}}) {  // only synapses that may still hold a tag
         int32_t& _left = _restarts_{{owner.name}}[_first / {{block}}];
         if (!_left) continue;
