@@ -1,11 +1,15 @@
 """Compiling, caching, and what the user is told when either fails."""
 
+import errno
+import fcntl
 import os
 import shlex
 import shutil
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -153,3 +157,31 @@ def test_answers_that_are_read_late_are_those_of_their_time():
             asked.append(process.ask("levels", empty=k == 3))
         assert not process["levels"].size
         assert [answer().mean() for answer in reversed(asked)] == [3, 2, 1, 0]
+
+
+@pytest.fixture
+def quick_cache(tmp_path, monkeypatch):
+    """An empty cache, whose builds are copies of a real one."""
+    built = compiler.compiled(Blueprint(tiny(), tuned=True))
+    monkeypatch.setattr(compiler, "_build", lambda blueprint, command, work: shutil.copytree(built, work))
+    monkeypatch.setenv("TEGMENTUM_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_runs_that_start_together_share_a_cache_without_locks(quick_cache, monkeypatch, number):
+    monkeypatch.setattr(fcntl, "flock", Mock(side_effect=OSError(number, os.strerror(number))))
+    monkeypatch.setattr(compiler, "_LONGEST_WAIT", 1)
+    with ThreadPoolExecutor(4) as threads:
+        [entry] = set(threads.map(compiler.compiled, [Blueprint(tiny(), tuned=True)] * 4))
+    assert list(quick_cache.glob("*/main")) == [entry / "main"]
+    assert compiler._usable(entry)
+
+
+def test_a_read_only_cache_serves_what_it_has_and_explains_the_rest(quick_cache, monkeypatch):
+    entry = compiler.compiled(Blueprint(tiny(), tuned=True))
+    # Permissions would not stop an administrator, as which tests may run.
+    monkeypatch.setattr(os, "mkdir", Mock(side_effect=OSError(errno.EROFS, os.strerror(errno.EROFS))))
+    assert compiler.compiled(Blueprint(tiny(), tuned=True)) == entry
+    with pytest.raises(tg.TegmentumError, match=r"cache: Read-only file system\. Set TEGMENTUM_CACHE"):
+        compiler.compiled(Blueprint(tiny("dv/dt = 3*Hz : 1"), tuned=True))

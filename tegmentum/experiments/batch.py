@@ -19,6 +19,7 @@ from tegmentum.experiments.pool import completed
 from tegmentum.experiments.progress import progress_bar
 from tegmentum.experiments.setup import Setup
 from tegmentum.experiments.stopping import StopRequest
+from tegmentum.names import legible
 
 MOST_RUNS = 100_000
 _ONE_THREAD = threading.Lock()  # a Dask worker may have several, which pynwb is not made for
@@ -71,10 +72,11 @@ def run_batch(
     digests = [group.setup.digest() for group in groups]
     for seed in seeds:  # outermost, so that an interrupted batch has whole pairs
         for group, digest in zip(groups, digests, strict=True):
-            name = _folder_name({**group.values, "seed": seed})
-            entries[name] = Entry(values={"seed": seed, **group.values}, digest=digest)
+            values = {legible(k): legible(v) if isinstance(v, str) else v for k, v in group.values.items()}
+            name = _folder_name({**values, "seed": seed})
+            entries[name] = Entry(values={"seed": seed, **values}, digest=digest)
             work[name] = _Job(group.setup, seed, own_version, None)
-    varied = list(groups[0].values)
+    varied = list(map(legible, groups[0].values))
     manifest = Manifest(
         kind=kind, version=own_version, base=base_digest, varied=varied, reward_unit=unit, runs=entries
     )

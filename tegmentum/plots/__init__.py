@@ -7,6 +7,7 @@ suit a run raises an `InputError` that says what the run lacks.
 from tegmentum.plots.activity import decision, populations
 from tegmentum.plots.choice import behaviour, choices, rewards
 from tegmentum.plots.comparison import compare, compare_effects, compare_learning
+from tegmentum.plots.corridors import corridor
 from tegmentum.plots.diagram import wiring
 from tegmentum.plots.dopamine import classic, heat_map, learning_curve
 from tegmentum.plots.grids import maps
@@ -22,6 +23,7 @@ __all__ = [
     "compare",
     "compare_effects",
     "compare_learning",
+    "corridor",
     "decision",
     "decisions",
     "discounting",

@@ -1,6 +1,7 @@
 """Calling a user's Gymnasium environment, so that a seed fixes what it does and its failures are named."""
 
 import random
+import sys
 import sysconfig
 import threading
 import traceback
@@ -23,6 +24,8 @@ from tegmentum.tasks.senses import MASK
 _PACKAGE = str(Path(__file__).parents[1])
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _ONE_THREAD = threading.RLock()  # the global generators are shared by the threads of a Dask worker
+_true_files: dict[str, str] = {}
+"""The script that code came from, by the stand-in for a file's name that cloudpickle gave that code."""
 
 
 def find(name: str) -> EnvSpec:
@@ -46,12 +49,12 @@ def packed(name: str) -> bytes:
     with failures_named(f"cannot send the environment {name!r} to another process", InputError):
         if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
             spec = replace(spec, entry_point=gymnasium.envs.registration.load_env_creator(spec.entry_point))
-        return cloudpickle.dumps(spec)
+        return cloudpickle.dumps((spec, getattr(sys.modules["__main__"], "__file__", "the notebook")))
 
 
 def register_packed(name: str, registration: bytes) -> None:
     with failures_named(f"cannot make the environment {name!r}", InputError):
-        spec = cloudpickle.loads(registration)
+        spec, _true_files["<dynamic-code>"] = cloudpickle.loads(registration)
     gymnasium.registry[spec.id] = spec
 
 
@@ -75,9 +78,10 @@ def _where(error: BaseException) -> str:
     frames = [frame for each in chain for frame in traceback.extract_tb(each.__traceback__)]
     frames = [frame for frame in frames if not frame.filename.startswith((_PACKAGE, "<frozen"))]
     own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
-    if not own and isinstance(error, ImportError):
+    if not own and (isinstance(error, ImportError) or not frames):
         return ""
-    return "".join(f" ({frame.filename}, line {frame.lineno})" for frame in (own or frames)[-1:])
+    frame = (own or frames)[-1]
+    return f" ({_true_files.get(frame.filename, frame.filename)}, line {frame.lineno})"
 
 
 class Chance:

@@ -6,8 +6,10 @@ from typing import Any
 
 from tegmentum.errors import InputError, unknown
 from tegmentum.files import match_keys, plain, read_text, read_toml
+from tegmentum.names import legible
 from tegmentum.tasks.bandit import Bandit
 from tegmentum.tasks.conditioning import TAIL, Conditioning
+from tegmentum.tasks.corridor import Corridor
 from tegmentum.tasks.grid import Grid
 from tegmentum.tasks.gym import Gym
 from tegmentum.tasks.operant import Operant
@@ -24,6 +26,7 @@ KINDS: dict[str, type[World]] = {
     "mdp": TransitionTable,
     "bandit": Bandit,
     "operant": Operant,
+    "corridor": Corridor,
     "conditioning": Conditioning,
 }
 
@@ -118,7 +121,7 @@ def _build(data: dict[str, Any], name: str, where: str, folder: Path) -> Task:
         raise InputError(f"{where}: {error}") from None
     if kind == "gym":
         data = {key: Gym.model_fields[key].default for key in _GYM_AS_IN_0_4} | data
-    return Task.build(KINDS[kind], {"name": name, **data, "kind": kind}, where)
+    return Task.build(KINDS[kind], {"name": legible(name), **data, "kind": kind}, where)
 
 
 def _kind(data: dict[str, Any]) -> str:

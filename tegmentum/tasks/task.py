@@ -15,6 +15,7 @@ from tegmentum.files import parse, plain, takes_numbers
 from tegmentum.interventions import Window
 from tegmentum.schema import Description
 from tegmentum.tasks.conditioning import Conditioning
+from tegmentum.tasks.corridor import Corridor, Course
 from tegmentum.tasks.limits import MAX_NAMES, MAX_RUN_SECONDS, MAX_TRIALS, check_limit
 from tegmentum.tasks.protocol import Phase, Trial
 from tegmentum.tasks.schedule import draw_lengths, mean_lengths
@@ -217,6 +218,13 @@ class Task:
         shares = {type: count / sum(trials.values()) for type, count in trials.items() if count}
         check_limit("combinations of drawn times", sum(map(world.n_scripts, shares)), MAX_SCRIPTS)
         return [(shares[type] * chance, script) for type in shares for chance, script in world.scripts(type)]
+
+    def course(self, type: str) -> Course:
+        """Where the animal is throughout a corridor's trial of this type."""
+        if not isinstance(self._world, Corridor):
+            raise InputError(f"{self.name!r} is a {self.kind} task, not a corridor")
+        check_names("trial type", [type], self.types)
+        return self._world.course(type)
 
     def mdp(self, phase: Phase | str | int = 0) -> MDP | None:
         """The world of a phase (or its name or index) as arrays, or None if it is not finite or not known."""
