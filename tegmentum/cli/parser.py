@@ -149,7 +149,7 @@ def parser() -> ArgumentParser:
     _run_options(replay, "replay only the table's first trials")
     gap = "shorten longer waits to this (10 between choices, 30 between events)"
     replay.add_argument("--longest-gap", type=float, metavar="SECONDS", help=gap)
-    reading = "how long the circuit's preference is read before each choice (0.6)"
+    reading = "how long the circuit's preference is read before each choice (0.3)"
     replay.add_argument("--deliberation", type=float, metavar="SECONDS", help=reading)
     replay.add_argument("--no-figures", dest="figures", action="store_false", help="draw nothing")
 

@@ -4,7 +4,7 @@ It is measured as a psychometric curve is. Light tilts that input toward one of 
 cells then race as in any free choice. Nothing of the curve reaches the neurons.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 
@@ -20,11 +20,11 @@ from tegmentum.interventions import Treatment
 from tegmentum.populations.code import identifiers
 from tegmentum.tasks.protocol import TIMEOUT
 
-_TILTS = (-24, -12, -6, 6, 12, 24)  # Hz of light, between the two actions
-_RACES = 384
+_TILTS = (-28, -16, -8, 8, 16, 28)  # Hz of light, between the two actions
+_RACES = 576  # which leave the slope uncertain by about 7%
 _READINGS = 4  # of the input, at each tilt
-_RECOVERY = 0.3  # seconds after a race
-_SLOT = 0.56  # seconds; races start on a grid, so that a small change of a parameter leaves their noise alone
+_RECOVERY = 0.25  # seconds after a race
+_SLOT = 0.52  # seconds; races start on a grid, so that a small change of a parameter leaves their noise alone
 _TONE_STEP = 1.3  # races are run with a modulator's tone this many times lower and higher than at rest
 _TONE_RANGE = 2.0  # and the curve is trusted up to this many times
 
@@ -82,9 +82,10 @@ def measure_curve(
     return ChoiceCurve(bench.inputs, slope, tones, powers, dict(zip(actions, biases.tolist(), strict=False)))
 
 
-def read_tones(simulation: Simulation, names: Sequence[str]) -> dict[str, float]:
-    """The present values of some of the modulators' variables."""
-    return {name: float(simulation.process[f"{TISSUE}.{name}"][0]) for name in names}
+def ask_tones(simulation: Simulation, names: Iterable[str]) -> Callable[[], dict[str, float]]:
+    """A function that waits for the present values of some of the modulators' variables."""
+    asked = {name: simulation.process.ask(f"{TISSUE}.{name}") for name in names}
+    return lambda: {name: float(answer()[0]) for name, answer in asked.items()}
 
 
 def _resting_tones(simulation: Simulation, treatment: Treatment) -> dict[str, float]:
@@ -93,7 +94,7 @@ def _resting_tones(simulation: Simulation, treatment: Treatment) -> dict[str, fl
     used = identifiers(circuit.populations[str(circuit.motor)].model.equations)
     free = [name for name, modulator in circuit.modulators.items() if modulator["clamp"] is None]
     names = [f"{name}_tone" if f"{name}_tone" in used else name for name in free]
-    tones = read_tones(simulation, [name for name in names if name in used])
+    tones = ask_tones(simulation, [name for name in names if name in used])()
     return {name: tone for name, tone in tones.items() if tone > 0.01}
 
 
@@ -128,19 +129,24 @@ class _Bench:
         copies = [name for name, p in circuit.projections.items() if p.source == self.motor != p.target]
         self._treatments = [treatment, Treatment(learning=False, silence=dict.fromkeys(copies, 1))]
 
-    def _apply(self, pair: tuple[str, str], tilt: float, more: Treatment) -> None:
-        light = self._sign * tilt / 2
-        drive = {f"{self._tilted}@{pair[0]}": light, f"{self._tilted}@{pair[1]}": -light}
-        condition = Condition(self._simulation.brain, [*self._treatments, Treatment(drive=drive), more])
-        self._simulation.apply(self._simulation.wiring.settings(condition))
+    def _prepare(self, pair: tuple[str, str], tilt: float, more: Treatment) -> None:
+        """The light comes on with each offer, as a learned preference does."""
+        light, simulation = self._sign * tilt / 2, self._simulation
+        tilted = Treatment(drive={f"{self._tilted}@{pair[0]}": light, f"{self._tilted}@{pair[1]}": -light})
+        self._dark, self._lit = (
+            simulation.wiring.settings(Condition(simulation.brain, [*self._treatments, more, *lights]))
+            for lights in ([], [tilted])
+        )
 
     def _offer(self, pair: tuple[str, str]) -> None:
+        self._simulation.apply(self._lit)
         self._simulation.sense("state", self._state)
         for action in pair:
             self._simulation.sense("offer", action)
 
     def _recover(self, until: int) -> None:
         simulation = self._simulation
+        simulation.apply(self._dark)
         simulation.sense("offer_off")
         simulation.sense("state_off", self._state)
         simulation.sense("end")
@@ -149,7 +155,7 @@ class _Bench:
     def lead(self, pair: tuple[str, str], tilt: float, seconds: float) -> float:
         """By how many Hz the first action's input leads in a deliberation."""
         simulation, sizes = self._simulation, self._simulation.brain.channels
-        self._apply(pair, tilt, Treatment(silence={self.motor: 1}))
+        self._prepare(pair, tilt, Treatment(silence={self.motor: 1}))
         weights = np.zeros(len(simulation.channels))
         for (name, weight), (action, sign) in product(self.inputs.items(), zip(pair, (1, -1), strict=True)):
             weights[simulation.channels.index((name, action))] = sign * weight / sizes[name][action]
@@ -167,7 +173,7 @@ class _Bench:
         self, pair: tuple[str, str], tilt: float, clamps: dict[str, float], races: int
     ) -> list[str | None]:
         simulation, winners = self._simulation, []
-        self._apply(pair, tilt, Treatment(set=clamps))
+        self._prepare(pair, tilt, Treatment(set=clamps))
         for _ in range(races):
             start = simulation.step
             self._offer(pair)

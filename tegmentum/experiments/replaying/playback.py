@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 from tegmentum.circuits.brain import stream
 from tegmentum.engine.simulation import Simulation
 from tegmentum.engine.snapshot import Snapshot
-from tegmentum.experiments.replaying.choice_curve import ChoiceCurve, measure_curve, read_tones
+from tegmentum.experiments.replaying.choice_curve import ChoiceCurve, ask_tones, measure_curve
 from tegmentum.experiments.replaying.plan import ReplayPlan
 from tegmentum.experiments.replaying.script import CHOICE_TO_OUTCOME, LEAD_IN, Step
 from tegmentum.experiments.replaying.yoked import YokedAnimal
@@ -87,14 +88,16 @@ class Playback(Procedure):
             self._played.append((row.Index, len(animal.trials), time, steepness))
 
     def _choose(self, row: Any) -> float:
-        """Play a choice trial, and return the steepness of the choice curve at the moment of choice."""
+        """Play a choice trial, and return the steepness of the choice curve in it."""
         animal, curve = self.animal, self._curve
         animal.state(row.state)
+        # A free choice would fall between these two readings.
+        tones = [ask_tones(self.simulation, curve.tones if curve else ())]
         animal.deliberate(row.offered, self._script.deliberation)
-        steepness = curve.steepness(read_tones(self.simulation, list(curve.tones))) if curve else 0.0
+        tones.append(ask_tones(self.simulation, curve.tones if curve else ()))
         animal.take(row.choice or None, row.offered)
         self._pay(row.choice, row.reward)
-        return steepness
+        return fmean(curve.steepness(reading()) for reading in tones) if curve else 0
 
     def _pay(self, choice: str, reward: float) -> None:
         if reward:

@@ -51,7 +51,7 @@ def replay(
         carry: Whether an animal's sessions follow one another. If not, each starts from `subject`.
         longest_gap: Longer waits are shortened to this many seconds: 10 between choices and 30 between
             events, by default.
-        deliberation: Seconds for which the circuit's preference is read before each choice; 0.6 by default.
+        deliberation: Seconds for which the circuit's preference is read before each choice; 0.3 by default.
             More makes `p_choice` less noisy.
 
     Returns:

@@ -28,7 +28,7 @@ class Pace(Description):
 
     carry: bool = False
     longest_gap: float | None = Field(default=None, ge=0, le=MAX_SECONDS)
-    deliberation: float = Field(default=0.6, ge=SELECTION, le=10)
+    deliberation: float = Field(default=0.3, ge=SELECTION, le=10)
 
 
 class Step(NamedTuple):
