@@ -7,7 +7,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -157,6 +157,8 @@ class _Wanted(NamedTuple):
     """A header must have all the columns in one of these."""
     chosen: Mapping[str, str] | None
     """The names that the user gave to some, or None if there is no way to."""
+    or_header: Callable[[Sequence[str]], object] | None
+    """Tells a header that will do without any of the layouts."""
 
     def places(self, header: Sequence[str]) -> dict[str, list[int]]:
         """For each column that a header has, the places that may hold it."""
@@ -180,6 +182,11 @@ class _Wanted(NamedTuple):
             self.layouts, key=lambda layout: sum(c not in found for c in layout) / (len(layout) or 1)
         )
         return [column for column in dict.fromkeys([*(self.chosen or ()), *nearest]) if column not in found]
+
+    def fits(self, header: Sequence[str]) -> bool:
+        if not (absent := self.absent(header)):
+            return True
+        return bool(self.or_header and absent[0] not in (self.chosen or ()) and self.or_header(header))
 
     def refusal(self, headers: Sequence[Sequence[str]]) -> InputError:
         """The error if none of these rows will do as the header."""
@@ -225,6 +232,7 @@ def read_table(
     *,
     columns: Mapping[str, str] | None = None,
     one_of: Sequence[Sequence[str]] = ((),),
+    or_header: Callable[[Sequence[str]], object] | None = None,
     positional: Sequence[str] = (),
 ) -> Table:
     """Read the columns that go by these names or aliases, in any letter case and punctuation.
@@ -239,13 +247,14 @@ def read_table(
         columns: The user's own names for some of them. If this is given, even empty, messages point to
             ``--column``, and a column's own name wins over its aliases.
         one_of: Sets of optional columns, of which the table must have one whole.
+        or_header: Tells a row that is the header although it has none of these sets.
         positional: The columns, in order, of a file that is all numbers and has no header.
     """
     aliases = {**required, **(optional or {})}
     for column in columns or ():
         if column not in aliases:
             raise unknown("role of a column", column, aliases)
-    wanted = _Wanted(aliases, [[*required, *layout] for layout in one_of], columns)
+    wanted = _Wanted(aliases, [[*required, *layout] for layout in one_of], columns, or_header)
     if not isinstance(source, str | PathLike):
         if not hasattr(source, "columns"):
             raise InputError(f"a table is a file's path or a data frame, not a {type(source).__name__}")
@@ -301,7 +310,7 @@ def _from_nwb(path: Path, wanted: _Wanted) -> Table:
 def _from_arrays(path: str, tables: Sequence[Mapping[str, Any]], wanted: _Wanted) -> Table:
     """The first of some tables that has the wanted columns. Each maps names to arrays."""
     for table in tables:
-        if not wanted.absent(list(table)):
+        if wanted.fits(list(table)):
             columns = [[_as_text(value) for value in plain(array[:])] for array in table.values()]
             return wanted.table(path, "", list(table), columns, list(range(1, len(columns[0]) + 1)))
     raise InputError(f"{path}: {wanted.refusal([list(table) for table in tables])}")
@@ -323,15 +332,22 @@ def _find_header(
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
         for _, cells in islice(rows, _TITLE_ROWS):
-            if not wanted.absent(cells):
+            # A title such as "Time, 12:05" has a column's name, but then a row with more of them follows.
+            if wanted.fits(cells) and not _outdone(cells, text, wanted):
                 return delimiter, cells, rows
             tried.append(cells)
     for delimiter in ";\t ,":  # commas last, as they may be decimal marks
         for _, cells in islice(_rows(text, delimiter), 1):
             header = list(positional[: len(cells)])
-            if len(cells) == len(header) and all(map(_readings, cells)) and not wanted.absent(header):
+            if len(cells) == len(header) and all(map(_readings, cells)) and wanted.fits(header):
                 return delimiter, header, _rows(text, delimiter)
     raise wanted.refusal(tried)
+
+
+def _outdone(header: list[str], text: str, wanted: _Wanted) -> bool:
+    rivals = (cells for delimiter in ",;\t" for _, cells in islice(_rows(text, delimiter), _TITLE_ROWS))
+    named = len(wanted.places(header))
+    return named < 2 and any(len(wanted.places(cells)) > named and wanted.fits(cells) for cells in rivals)
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:

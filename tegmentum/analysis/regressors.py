@@ -1,6 +1,6 @@
 """What the circuit predicts for each row of an animal's table that it replayed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from tegmentum.analysis.decoding import VALUE_DELAY, preferences, value
 from tegmentum.analysis.sensor import Kernel, photometry
-from tegmentum.analysis.spikes import BASELINE, RESPONSE, around, rate, rates
+from tegmentum.analysis.spikes import BASELINE, RESPONSE, Span, around, rate, rates
 from tegmentum.errors import Missing
 from tegmentum.recording.recording import Recording, blocks
 from tegmentum.recording.source import RecordingLike, recording_of
@@ -26,14 +26,25 @@ def is_replay(rec: Recording) -> bool:
     return "replay" in rec.provenance
 
 
+def stored_rows(notes: Mapping[str, Any]) -> pd.DataFrame:
+    """The animal's table, from what a replay adds to its provenance."""
+    rows = pd.DataFrame(notes["rows"]).set_index("row").rename_axis(None)
+    return rows.astype(dict.fromkeys(rows.columns.intersection(["time", "amount", "duration"]), float))
+
+
+def stored_sensor(notes: Mapping[str, Any]) -> dict[str, Any]:
+    """The `kernel` and the `modulator` that a replay was given."""
+    pairs = notes["sensor"]["kernel"]
+    return {**notes["sensor"], "kernel": pairs and pd.Series(dict(pairs))}
+
+
 def replayed_rows(rec: Recording) -> pd.DataFrame:
     """The table's rows in finished trials, in its order, each with its `trial` and its `run_time` there."""
     if not is_replay(rec):
         raise Missing("replayed table")
     notes = rec.provenance["replay"]
-    rows = pd.DataFrame(notes["rows"]).merge(pd.DataFrame(notes["played"]), on="row")
-    numbers = dict.fromkeys(rows.columns.intersection(["time", "amount", "duration"]), float)
-    return rows[rows["trial"] < len(rec.trials)].astype(numbers).set_index("row").rename_axis(None)
+    rows = stored_rows(notes).join(pd.DataFrame(notes["played"]).set_index("row"), how="inner")
+    return rows[rows["trial"] < len(rec.trials)]
 
 
 def row_times(rec: Recording, rows: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -55,15 +66,17 @@ def regressors(
     rec: RecordingLike,
     wanted: Sequence[str] = GROUPS,
     kernel: Kernel | None = None,
-    modulator: str = "dopamine",
+    modulator: str | None = None,
+    window: Span = RESPONSE,
 ) -> pd.DataFrame:
     """The circuit's predictions for each row of a replayed table, as in `trials.csv` or `events.csv`.
 
     Args:
         rec: A replay's result, recording or folder.
         wanted: Which groups of columns: `p_choice`, `response`, `sensor`, `value` and `levels`.
-        kernel: The sensor's own response, as `sensor.fluorescence` takes it.
-        modulator: What the sensor binds.
+        kernel: The sensor's own response, as `sensor.fluorescence` takes it; by default the replay's.
+        modulator: What the sensor binds; by default as in the replay.
+        window: Where the responses of the spikes and of the sensor are read, in seconds from each event.
 
     Returns:
         The table's rows in order, with the columns that the manual's page on replay lists. What the circuit
@@ -85,17 +98,19 @@ def regressors(
     if "response" in wanted and rec.roles.error:
         rest = _resting_rate(rec, rec.roles.error)
         for prefix, onsets in moments.items():
-            found[f"{prefix}response"] = rate(rec, rec.roles.error, onsets, RESPONSE) - rest
-    if "sensor" in wanted and (modulator != "dopamine" or modulator in rec.modulators):
-        offsets = np.arange(0, RESPONSE[1] + rec.bin_width / 2, rec.bin_width)
+            found[f"{prefix}response"] = rate(rec, rec.roles.error, onsets, window) - rest
+    given = {"kernel": kernel, "modulator": modulator}
+    sensor = stored_sensor(rec.provenance["replay"]) | {k: v for k, v in given.items() if v is not None}
+    if "sensor" in wanted and (modulator or sensor["modulator"] in rec.modulators):
+        offsets = np.r_[0, np.arange(window[0] + rec.bin_width / 2, window[1], rec.bin_width)]
         for prefix, onsets in moments.items():
-            signal = photometry(rec, onsets, offsets, modulator=modulator, kernel=kernel)
+            signal = photometry(rec, onsets, offsets, **sensor)
             found[f"{prefix}sensor"] = signal[:, 1:].mean(axis=1) - signal[:, 0]
     if "value" in wanted and rec.roles.value:
         found |= _choice_values(rec, rows, policy) if of_choices else _event_values(rec, rows)
     if "levels" in wanted:
         found |= _levels(rec, rows["run_time"].to_numpy())
-    table = rows.drop(columns=["steepness", "group", "type"], errors="ignore")
+    table = rows.drop(columns=["steepness", "group", "type", "block"], errors="ignore")
     if of_choices:
         table["offered"] = table["offered"].map("|".join)
     return pd.concat([table, pd.DataFrame(found, rows.index)], axis=1)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.integrate import cumulative_trapezoid
+from scipy.integrate import cumulative_trapezoid, trapezoid
 from scipy.signal import lfilter, oaconvolve
 
 from tegmentum.analysis.spikes import around
@@ -40,8 +40,8 @@ def read_kernel(path: str | Path) -> pd.Series:
     return pd.Series(table.numbers("response"), pd.Index(table.seconds("time"), name="time"), name=str(path))
 
 
-def _weights(kernel: Kernel, bin_width: float) -> np.ndarray:
-    """The share of a kernel's area in each bin from time 0. What comes before 0 is its baseline."""
+def checked_kernel(kernel: Kernel) -> pd.Series:
+    """A kernel as a Series from time 0 on, scaled to an area of 1."""
     if isinstance(kernel, str | Path):
         kernel = read_kernel(kernel)
     if not isinstance(kernel, pd.Series):
@@ -53,11 +53,17 @@ def _weights(kernel: Kernel, bin_width: float) -> np.ndarray:
         raise InputError(f"{name} needs one finite response at each of two or more times from 0 on")
     if times[-1] > LONGEST_KERNEL:
         raise InputError(f"{name} lasts {times[-1]:g} s, over the limit of {LONGEST_KERNEL:g}; is it in ms?")
-    areas = cumulative_trapezoid(response, times, initial=0)
-    if not areas[-1] > 0:
+    if not (area := trapezoid(response, times)) > 0:
         raise InputError(f"{name} must lie mostly above 0")
-    edges = np.arange(0, times[-1] + bin_width, bin_width)
-    return np.diff(np.interp(edges, times, areas)) / areas[-1]
+    return kernel / area
+
+
+def convolved(signal: np.ndarray, kernel: Kernel, bin_width: float) -> np.ndarray:
+    """A signal in bins as it looks through a kernel, which leaves a steady level as it is."""
+    kernel = checked_kernel(kernel)
+    areas = cumulative_trapezoid(kernel, kernel.index, initial=0)
+    edges = np.arange(0, kernel.index[-1] + bin_width, bin_width)
+    return oaconvolve(signal, np.diff(np.interp(edges, kernel.index, areas)))[: len(signal)]
 
 
 def fluorescence(
@@ -90,7 +96,7 @@ def fluorescence(
         decay = np.exp(-rec.bin_width / tau)
         signal = lfilter([1 - decay], [1, -decay], bound - 1)
     else:
-        signal = oaconvolve(bound - 1, _weights(kernel, rec.bin_width))[: len(level)]
+        signal = convolved(bound - 1, kernel, rec.bin_width)
     times = pd.Index(rec.bin_width * np.arange(1, len(level) + 1), name="time")
     return pd.Series(signal, times, name=modulator)
 

@@ -1,9 +1,11 @@
 """The command line: a thin layer over the Python API."""
 
 import gc
+import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -14,6 +16,11 @@ from tegmentum.errors import InputError, TegmentumError
 def program() -> int:
     """`main` in a process of its own."""
     gc.set_threshold(100_000)  # imports and figures make many objects and little garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is still printed
+        sys.stdout.reconfigure(
+            errors="surrogateescape" if sys.stdout.encoding == "utf-8" else "backslashreplace"
+        )
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     return main()
 
 
@@ -31,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _stop(str(error) or "interrupted", error, 128 + getattr(error, "number", signal.SIGINT))
     except MemoryError as error:
         return _stop("out of memory; use fewer cells or states, or record less", error, 1)
+    except UnicodeEncodeError as error:
+        remedy = "use a UTF-8 locale and UTF-8 file names, or set PYTHONUTF8=1"
+        return _stop(f"{error.object!r:.200} cannot be written in {error.encoding}; {remedy}", error, 2)
     except BrokenPipeError:  # as in `tegmentum describe | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

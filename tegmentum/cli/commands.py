@@ -48,8 +48,12 @@ def _changes(arguments: Namespace) -> Treatment:
     return parse(Treatment, {"lesion": arguments.lesion, "set": dict(arguments.set)}, "")
 
 
+def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: vars(arguments)[name] for name in names}
+
+
 def _batch(arguments: Namespace) -> dict[str, Any]:
-    return {name: vars(arguments)[name] for name in ("seeds", "out", "jobs", "scheduler")}
+    return _given(arguments, "seeds", "out", "jobs", "scheduler")
 
 
 def _remark_on_batch(results: "pd.DataFrame", folder: Path) -> None:
@@ -84,8 +88,8 @@ def replay(arguments: Namespace) -> None:
     sessions = read_sessions(arguments.table, named_columns(arguments), missed=arguments.missed)
     sessions = sessions.first(arguments.episodes) if arguments.episodes else sessions
     brain = _brain(arguments.trained, arguments.circuit)
-    pace = {name: vars(arguments)[name] for name in ("carry", "longest_gap", "deliberation")}
-    planned = plan_replay(brain, sessions.task, sessions.rows, **pace, **_options(arguments))
+    own = _given(arguments, "carry", "longest_gap", "deliberation", "kernel", "modulator")
+    planned = plan_replay(brain, sessions.task, sessions.rows, **own, **_options(arguments))
     with reserved(arguments.out, sessions.name) as folder:
         print(sessions.describe(), printing.starting_changes(brain), sep="\n", end="", flush=True)
         from tegmentum.experiments.replaying.playback import Playback
@@ -193,19 +197,21 @@ def reproduce(arguments: Namespace) -> None:
         check_unused(Path(arguments.out).expanduser())
     from tegmentum.findings.scorecard import reproduce
 
-    same_name = {name: vars(arguments)[name] for name in ("names", "skip", "seeds", "out", "data", "jobs")}
+    same_name = _given(arguments, "names", "skip", "seeds", "out", "data", "jobs")
     page = reproduce(circuit=brain, lesion=given.lesion, set=given.set, **same_name)
     print(printing.verdicts(page.with_suffix(".json")), page, sep="\n")
 
 
 def compare(arguments: Namespace) -> None:
-    from tegmentum.experiments.psth_table import read_columns
+    from tegmentum.experiments.psth_table import read_samples
 
     recording_at(arguments.folder)
-    read_columns(Path(arguments.table).expanduser(), arguments.signal)
+    layout = {"columns": named_columns(arguments), **_given(arguments, "start", "sampling_rate")}
+    read_samples(Path(arguments.table).expanduser(), arguments.signal, **layout)
     from tegmentum.experiments.compare import compare
 
-    print(compare(arguments.folder, arguments.table, arguments.out, arguments.align, arguments.signal))
+    others = _given(arguments, "out", "align", "signal", "kernel", "modulator")
+    print(compare(arguments.folder, arguments.table, **layout, **others))
 
 
 COMMANDS: dict[str, Callable[[Namespace], None]] = {

@@ -84,6 +84,12 @@ def _columns(add: AddArgument) -> None:
     _repeatable(add, "--column", "ROLE=NAME", "the table's own name for a column", _role)
 
 
+def _sensor(command: ArgumentParser) -> None:
+    add = command.add_argument_group("the sensor").add_argument
+    add("--kernel", metavar="FILE", help="your sensor's response to a brief release: time and response")
+    add("--modulator", default="dopamine", metavar="NAME", help="what it binds (dopamine)")
+
+
 def table_options(command: ArgumentParser) -> None:
     """The arguments that name an animal's sessions."""
     command.add_argument("table", metavar="TABLE", help="choices or events: text, gzipped or not, or NWB")
@@ -151,6 +157,7 @@ def parser() -> ArgumentParser:
     replay.add_argument("--longest-gap", type=float, metavar="SECONDS", help=gap)
     reading = "how long the circuit's preference is read before each choice (0.3)"
     replay.add_argument("--deliberation", type=float, metavar="SECONDS", help=reading)
+    _sensor(replay)
     replay.add_argument("--no-figures", dest="figures", action="store_false", help="draw nothing")
 
     sweep = command("sweep", "run every combination of some values on several seeds; it resumes")
@@ -200,4 +207,9 @@ def parser() -> ArgumentParser:
     compare.add_argument("--out", metavar="DIR", help="where to write; by default the run's folder")
     compare.add_argument("--align", metavar="EVENT", help="the event or cue at time zero (the trial's start)")
     compare.add_argument("--signal", choices=("rate", "sensor"), default="rate", help="spikes or photometry")
+    add = compare.add_argument_group("the table").add_argument
+    _columns(add)
+    add("--sampling-rate", type=float, metavar="HZ", help="samples a second, if it has no times")
+    add("--start", type=float, metavar="SECONDS", help="the time of its first sample")
+    _sensor(compare)
     return main

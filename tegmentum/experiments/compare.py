@@ -1,20 +1,23 @@
 """A run beside a recorded PSTH or photometry trace, overlaid and scored."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil, nan
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from tegmentum.analysis.conditioning import classic_trials
 from tegmentum.analysis.events import KINDS, per_trial, select
-from tegmentum.analysis.sensor import photometry
+from tegmentum.analysis.sensor import Kernel, photometry
 from tegmentum.analysis.spikes import rates
 from tegmentum.errors import InputError, unknown
-from tegmentum.experiments.psth_table import other_columns, read_columns
+from tegmentum.experiments.psth_table import read_samples
 from tegmentum.plots import parts, style
 from tegmentum.recording import Recording
 from tegmentum.recording.folder import recording_at, whole, writing
@@ -59,17 +62,29 @@ def compare(
     out: str | Path | None = None,
     align: str | None = None,
     signal: str = "rate",
+    *,
+    columns: Mapping[str, str] | None = None,
+    start: float | None = None,
+    sampling_rate: float | None = None,
+    kernel: Kernel | None = None,
+    modulator: str = "dopamine",
 ) -> Comparison:
     """Score a run against a recorded PSTH or photometry trace, and draw one over the other.
 
     Args:
         run: A result, a recording or a run's folder.
-        csv: A table with the columns `time` and `rate`, and perhaps `sem` and `condition`.
+        csv: A table with the columns `time` and `rate`, and perhaps `sem`, `condition` and `trial`; or one
+            with a column per condition, or a row per trial.
         out: The folder to write the figure and the scores to. By default it is `run`, if that is a folder;
             otherwise nothing is written.
         align: The kind of event, or the cue, at the table's time zero; by default the trial's start.
         signal: `rate`, for the error population's, or `sensor`, for a simulated dopamine sensor. The sensor
             is scaled to the table by one gain and one offset.
+        columns: The table's own name for each role that it calls something else.
+        start: The time of the table's first sample, in seconds from time zero, if the table does not say.
+        sampling_rate: Samples a second, for a table without times.
+        kernel: Your own sensor's response to a brief release, as a table's path or a Series by time.
+        modulator: What the sensor binds.
 
     Returns:
         The scores, both sets of traces and the figure.
@@ -79,29 +94,17 @@ def compare(
     """
     if signal not in SIGNALS:
         raise unknown("signal", signal, SIGNALS)
-    recorded, notes = read_psth(Path(csv).expanduser(), signal)
-    rec = recording_of(run)
-    zeros, groups = _time_zeros(rec, align or "start"), _trial_groups(rec)
-    traces, used = [], {}
-    for (condition, label), rows in recorded.groupby(["condition", "label"], sort=False):
-        name = condition.casefold()
-        described, trials = groups.get(name) or groups.get(_SYNONYMS.get(name, name), ("", []))
-        times = zeros.reindex(trials).dropna().to_numpy()
-        if len(times):
-            traces.append(rows.assign(condition=label, model=_trace(rec, times, rows["time"], signal)))
-            used[label] = f"{len(times)} {described}"
-        else:
-            reason = f"its trials have no {align}" if described else "the run has no such trial type"
-            notes.append(f"{label!r} is left out: {reason}")
-    if not traces:
-        raise InputError(
-            f"nothing to compare. {'; '.join(notes[:5])}. It has: {', '.join(filter(None, groups))}"
-        )
-    both = pd.concat(traces)[["condition", "time", "recorded", "sem", "model"]].dropna(subset="model")
+    if signal == "rate" and (kernel is not None or modulator != "dopamine"):
+        raise InputError("a kernel or a modulator is for a sensor; set the signal to 'sensor'")
+    recorded, notes = read_psth(Path(csv).expanduser(), signal, columns, start, sampling_rate)
+    sensor = {"kernel": kernel, "modulator": modulator}
+    both, used, left_out = model_traces(recording_of(run), recorded, align or "start", signal, **sensor)
+    notes += left_out
     if both.empty:
-        raise InputError(f"the times of {csv} lie outside the run")
+        raise InputError(f"the times of {csv} lie outside the run; --start gives the first sample's time")
     if signal == "sensor":
-        both["model"] = _scaled(both["model"], both["recorded"])
+        gain, offset = gain_and_offset(both["model"], both["recorded"])
+        both["model"] = gain * both["model"] + offset
     sets = [(name, used[name], rows) for name, rows in both.groupby("condition", sort=False)]
     if len(sets) > 1:
         sets.append(("together", "", both))
@@ -113,6 +116,37 @@ def compare(
     return Comparison(scores, both, notes, figure, files)
 
 
+def model_traces(
+    rec: Recording, recorded: pd.DataFrame, align: str, signal: str, **sensor: Any
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """The run's unscaled mean beside the rows of `read_psth` that it has trials for, with their index.
+
+    With it come the trials that were used for each trace, and notes on the traces that were left out.
+    `sensor` goes to `photometry`.
+    """
+    zeros, groups = _time_zeros(rec, align), _trial_groups(rec)
+    traces, used, notes = [], {}, []
+    for (condition, label), rows in recorded.groupby(["condition", "label"], sort=False):
+        name = condition.casefold()
+        described, trials = groups.get(name) or groups.get(_SYNONYMS.get(name, name), ("", []))
+        times = zeros.reindex(trials).dropna().to_numpy()
+        if len(times):
+            traces.append(
+                rows.assign(condition=label, model=_trace(rec, times, rows["time"], signal, sensor))
+            )
+            used[label] = f"{len(times)} {described}"
+        else:
+            reason = f"its trials have no {align}" if described else "the run has no such trial type"
+            notes.append(f"{label!r} is left out: {reason}")
+    if not traces:
+        raise InputError(
+            f"nothing to compare. {'; '.join(notes[:5])}. It has: {', '.join(filter(None, groups))}. "
+            "If one column holds the whole trace, name it with --column rate=NAME"
+        )
+    both = pd.concat(traces)[["condition", "time", "recorded", "sem", "model"]].dropna(subset="model")
+    return both, used, notes
+
+
 def _write(figure: Figure, scores: pd.DataFrame, stem: Path) -> list[Path]:
     with writing(stem.parent):
         stem.parent.mkdir(parents=True, exist_ok=True)
@@ -121,41 +155,52 @@ def _write(figure: Figure, scores: pd.DataFrame, stem: Path) -> list[Path]:
     return [*style.save(figure, stem), path]
 
 
-def read_psth(path: Path, signal: str = "rate") -> tuple[pd.DataFrame, list[str]]:
+def read_psth(
+    path: Path,
+    signal: str = "rate",
+    columns: Mapping[str, str] | None = None,
+    start: float | None = None,
+    sampling_rate: float | None = None,
+) -> tuple[pd.DataFrame, list[str]]:
     """A table's condition, label, time in seconds, recorded value and sem; and notes on what was left out."""
-    table, columns = read_columns(path, signal)
-    rows = pd.DataFrame(columns, index=table.lines)
-    if len(unnamed := rows.index[rows["condition"] == ""]) not in (0, len(rows)):
-        raise InputError(f"{path}, line {unnamed[0]}: the condition is empty; fill it in on every row")
+    table, samples, by_trial = read_samples(path, signal, columns, start, sampling_rate)
+    rows = pd.DataFrame(samples)
+    if len(unnamed := rows["row"][rows["condition"] == ""]) not in (0, len(rows)):
+        raise InputError(f"{table.where(unnamed.iloc[0])}: the condition is empty; fill it in on every row")
     rows["condition"] = rows.groupby(rows["condition"].str.casefold())["condition"].transform("first")
     rows["label"] = rows["condition"].replace("", "recorded")
     notes: list[str] = []
-    if rows.duplicated(["condition", "time"]).any():
+    if (repeated := rows.duplicated(["condition", "time"]).any()) and by_trial:
+        same = rows.groupby(["condition", "label", "time"], sort=False, as_index=False)
+        rows = same.agg(row=("row", "first"), sem=("recorded", "sem"), recorded=("recorded", "mean"))
+        notes.append(f"the table's trials are averaged, up to {same.size()['size'].max()} for each time")
+    elif repeated:
         rows, notes = _split(rows, table)
     if gaps := rows["recorded"].isna().sum():
         notes.append(f"{gaps} rows without a value are left out")
     rows = rows.dropna(subset="recorded")
     sizes = rows.groupby("label")["time"].transform("size")
-    if len(few := rows["label"][sizes < 3]):
-        raise InputError(f"{path}, line {few.index[0]}: {few.iloc[0][:40]!r} needs 3 or more times")
+    for row, label in rows.loc[sizes < 3, ["row", "label"]].to_numpy()[:1]:
+        raise InputError(f"{table.where(row)}: {label[:40]!r} needs 3 or more times")
     if not 0 < (traces := rows["label"].nunique()) <= MOST_CONDITIONS:
         raise InputError(f"{path} has {traces} traces with values; it needs 1 to {MOST_CONDITIONS}")
-    return rows.sort_values(["label", "time"]), notes
+    return rows.drop(columns="row").sort_values(["label", "time"]), notes
 
 
 def _split(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[str]]:
     """Tell a condition's traces apart by a further column. A trace called ``all`` stands for the rest."""
-    others = other_columns(table)
-    for column in sorted(table.ignored, key=lambda column: len(set(others.text(column)))):
-        levels = rows.assign(level=others.text(column))
+    for column, cells in sorted(table.other_cells.items(), key=lambda item: len(set(item[1]))):
+        if column in set(rows["condition"]):
+            continue
+        levels = rows.assign(level=[cells[row] for row in rows["row"]])
         if not levels.duplicated(["condition", "level", "time"]).any():
             pooled = levels["level"].str.casefold() == "all"
             split = levels.assign(label=levels["label"] + f", {column} " + levels["level"])
             kept = split[pooled | ~pooled.groupby(levels["condition"]).transform("any")]
             return kept, [f"where {column} has 'all', only those rows are used"] if pooled.any() else []
-    line = rows.index[rows.duplicated(["condition", "time"])][0]
+    row = rows["row"][rows.duplicated(["condition", "time"])].iloc[0]
     raise InputError(
-        f"{table.path}, line {line}: this time occurs twice; name each trace in a condition column"
+        f"{table.where(row)}: this time occurs twice; name each trace in a condition or trial column"
     )
 
 
@@ -182,22 +227,25 @@ def _time_zeros(rec: Recording, align: str) -> pd.Series:
     return cues[cues["name"] == align].groupby("trial")["time"].first()
 
 
-def _trace(rec: Recording, zeros: np.ndarray, centres: pd.Series, signal: str) -> np.ndarray:
+def _trace(
+    rec: Recording, zeros: np.ndarray, centres: pd.Series, signal: str, sensor: Mapping[str, Any]
+) -> np.ndarray:
     """The run's mean in the table's own bins."""
     times = centres.to_numpy()
     if signal == "sensor":
-        each = photometry(rec, zeros, times)
+        each = photometry(rec, zeros, times, **sensor)
     else:
         edges = np.add.outer(times, np.median(np.diff(times)) * np.array([-0.5, 0.5]))
         each = rates(rec, rec.population_for("error"), np.add.outer(zeros, edges))[..., 0]
     return pd.DataFrame(each).mean().to_numpy()
 
 
-def _scaled(model: pd.Series, recorded: pd.Series) -> pd.Series:
-    """The least-squares fit; the gain is never negative, so that an inverted trace cannot score."""
-    if not model.var() > 0 or not (gain := model.cov(recorded) / model.var()) > 0:
-        return model - model.mean() + recorded.mean()
-    return gain * (model - model.mean()) + recorded.mean()
+def gain_and_offset(model: ArrayLike, recorded: ArrayLike) -> tuple[float, float]:
+    """The least-squares fit. Where its gain would not be positive it is 1, so an inverted trace cannot score."""
+    x, y = np.asarray(model, float), np.asarray(recorded, float)
+    covariance = np.mean((x - x.mean()) * (y - y.mean()))
+    gain = covariance / x.var() if covariance > 0 else 1
+    return float(gain), float(y.mean() - gain * x.mean())
 
 
 def _score(rows: pd.DataFrame) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -63,6 +64,8 @@ def recording_at(path: str | Path) -> Path:
 
 
 def _next_free(task_name: str) -> Path:
+    encoding = sys.getfilesystemencoding()
+    task_name = task_name.encode(encoding, "replace").decode(encoding)
     stem = re.sub(r"[^\w-]+", "-", task_name)[:60].strip("-") or "run"
     Path("runs").mkdir(exist_ok=True)
     numbers = count(1)

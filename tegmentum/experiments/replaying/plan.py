@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from tegmentum.analysis.regressors import stored_rows, stored_sensor
+from tegmentum.analysis.sensor import Kernel, checked_kernel
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.circuit import Circuit
-from tegmentum.errors import InputError
+from tegmentum.errors import InputError, unknown
 from tegmentum.experiments.plan import Plan, plan
 from tegmentum.experiments.replaying.script import Pace, Script
 from tegmentum.files import parse
@@ -19,9 +21,18 @@ from tegmentum.tasks.replayed import Replayed
 @dataclass(frozen=True)
 class ReplayPlan(Plan):
     script: Script
+    sensor: dict[str, Any]
+    """Its `modulator` and, if the user gave one, its `kernel` as pairs of time and response."""
 
 
-def plan_replay(subject: Circuit | Brain, task: Task, rows: pd.DataFrame, **options: Any) -> ReplayPlan:
+def plan_replay(
+    subject: Circuit | Brain,
+    task: Task,
+    rows: pd.DataFrame,
+    kernel: Kernel | None = None,
+    modulator: str = "dopamine",
+    **options: Any,
+) -> ReplayPlan:
     """Check a replay of some `Sessions`' task and rows. The options are those of `tegmentum.replay`."""
     given = {name: value for name in Pace.model_fields if (value := options.pop(name, None)) is not None}
     script = Script(rows, parse(Pace, given, ""))
@@ -33,15 +44,16 @@ def plan_replay(subject: Circuit | Brain, task: Task, rows: pd.DataFrame, **opti
     planned = plan(Brain.of(subject), task, **options)
     if script.has_choices:
         selection_inputs(planned.brain.circuit)
-    return ReplayPlan(**vars(planned), script=script)
+    if modulator not in (*planned.brain.circuit.modulators, "dopamine"):
+        raise unknown("modulator", modulator, planned.brain.circuit.modulators)
+    pairs = None if kernel is None else [[float(t), float(y)] for t, y in checked_kernel(kernel).items()]
+    return ReplayPlan(**vars(planned), script=script, sensor={"modulator": modulator, "kernel": pairs})
 
 
 def plan_again(brain: Brain, stored: Mapping[str, Any], **options: Any) -> ReplayPlan:
     """The plan of a replay, from its recording's provenance."""
-    task, rows = Task.build(Replayed, dict(stored["task"]), "replay"), pd.DataFrame(stored["replay"]["rows"])
-    numbers = rows.columns.intersection(["time", "amount", "duration"])
-    rows = rows.astype(dict.fromkeys(numbers, float)).set_index("row").rename_axis(None)
-    return plan_replay(brain, task, rows, **stored["replay"]["pace"], **options)
+    task, notes = Task.build(Replayed, dict(stored["task"]), "replay"), stored["replay"]
+    return plan_replay(brain, task, stored_rows(notes), **stored_sensor(notes), **notes["pace"], **options)
 
 
 def selection_inputs(circuit: Circuit) -> dict[str, float]:

@@ -27,7 +27,7 @@ class Playback(Procedure):
 
     def __init__(self, planned: ReplayPlan, simulation: Simulation, with_curve: bool = True) -> None:
         super().__init__(planned, simulation)
-        self._script, self.n_trials = planned.script, planned.script.n_trials
+        self._script, self._sensor, self.n_trials = planned.script, planned.sensor, planned.script.n_trials
         self._settled = Snapshot(simulation)
         self._curve: ChoiceCurve | None = None
         if with_curve and self._script.has_choices:
@@ -112,6 +112,7 @@ class Playback(Procedure):
         notes = {
             "rows": rows.astype(object).where(rows.notna(), None).to_dict("list"),
             "pace": self._script.pace.model_dump() | {"deliberation": self._script.deliberation},
+            "sensor": self._sensor,
             "played": played,
         }
         if self._curve:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tegmentum.analysis.sensor import Kernel
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.circuit import Circuit
 from tegmentum.errors import InputError
@@ -25,6 +26,8 @@ def replay(
     carry: bool = False,
     longest_gap: float | None = None,
     deliberation: float | None = None,
+    kernel: Kernel | None = None,
+    modulator: str = "dopamine",
     seed: int = 0,
     lesion: Targets = (),
     set: Values | None = None,
@@ -52,7 +55,9 @@ def replay(
         longest_gap: Longer waits are shortened to this many seconds: 10 between choices and 30 between
             events, by default.
         deliberation: Seconds for which the circuit's preference is read before each choice; 0.3 by default.
-            More makes `p_choice` less noisy.
+            More makes `p_choice` less noisy, but the trial less like a free one.
+        kernel: Your own sensor's response to a brief release, as a table's path or a Series by time.
+        modulator: What the sensor binds.
 
     Returns:
         The recording, the `regressors` of each row, and the brain as it was after the last session.
@@ -71,5 +76,5 @@ def replay(
             "these sessions have been read already; give `columns` and `missed` to read_sessions"
         )
     pace = {"carry": carry, "longest_gap": longest_gap, "deliberation": deliberation}
-    planned = plan_replay(subject, table.task, table.rows, **pace, **options)
+    planned = plan_replay(subject, table.task, table.rows, kernel, modulator, **pace, **options)
     return carry_out(planned, out, progress, figures, Playback)
