@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from tegmentum.analysis.decoding import VALUE_DELAY, preferences, value
 from tegmentum.analysis.sensor import Kernel, photometry
@@ -123,6 +122,8 @@ def log_loss(p_choice: pd.Series, offered: pd.Series) -> float:
 
 def _policy(rec: Recording, rows: pd.DataFrame) -> pd.DataFrame:
     """Each action's probability, from the spikes that reached the motor cells during the deliberation."""
+    from scipy.special import softmax  # SciPy is slow to import
+
     notes, actions = rec.provenance["replay"], rec.provenance["task"]["action_names"]
     curve, edges = notes["curve"], around(rows["run_time"], (0, notes["pace"]["deliberation"]))
     odds = np.empty((len(rows), len(actions)))

@@ -5,8 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.integrate import cumulative_trapezoid, trapezoid
-from scipy.signal import lfilter, oaconvolve
 
 from tegmentum.analysis.spikes import around
 from tegmentum.errors import InputError
@@ -42,6 +40,8 @@ def read_kernel(path: str | Path) -> pd.Series:
 
 def checked_kernel(kernel: Kernel) -> pd.Series:
     """A kernel as a Series from time 0 on, scaled to an area of 1."""
+    from scipy.integrate import trapezoid  # SciPy is slow to import, and every run imports this module
+
     if isinstance(kernel, str | Path):
         kernel = read_kernel(kernel)
     if not isinstance(kernel, pd.Series):
@@ -60,6 +60,9 @@ def checked_kernel(kernel: Kernel) -> pd.Series:
 
 def convolved(signal: np.ndarray, kernel: Kernel, bin_width: float) -> np.ndarray:
     """A signal in bins as it looks through a kernel, which leaves a steady level as it is."""
+    from scipy.integrate import cumulative_trapezoid
+    from scipy.signal import oaconvolve
+
     kernel = checked_kernel(kernel)
     areas = cumulative_trapezoid(kernel, kernel.index, initial=0)
     edges = np.arange(0, kernel.index[-1] + bin_width, bin_width)
@@ -93,6 +96,8 @@ def fluorescence(
     level = rec.level(modulator).astype(float)
     bound = level * (1 + half_saturation) / (level + half_saturation)
     if kernel is None:
+        from scipy.signal import lfilter
+
         decay = np.exp(-rec.bin_width / tau)
         signal = lfilter([1 - decay], [1, -decay], bound - 1)
     else:

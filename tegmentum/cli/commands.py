@@ -82,12 +82,13 @@ def named_columns(arguments: Namespace) -> dict[str, str]:
 
 
 def replay(arguments: Namespace) -> None:
-    from tegmentum.experiments.replaying.plan import plan_replay
     from tegmentum.experiments.replaying.sessions import read_sessions
 
     sessions = read_sessions(arguments.table, named_columns(arguments), missed=arguments.missed)
     sessions = sessions.first(arguments.episodes) if arguments.episodes else sessions
     brain = _brain(arguments.trained, arguments.circuit)
+    from tegmentum.experiments.replaying.plan import plan_replay
+
     own = _given(arguments, "carry", "longest_gap", "deliberation", "kernel", "modulator")
     planned = plan_replay(brain, sessions.task, sessions.rows, **own, **_options(arguments))
     with reserved(arguments.out, sessions.name) as folder:

@@ -241,7 +241,7 @@ def _trace(
 
 
 def gain_and_offset(model: ArrayLike, recorded: ArrayLike) -> tuple[float, float]:
-    """The least-squares fit. Where its gain would not be positive it is 1, so an inverted trace cannot score."""
+    """The least-squares fit. A gain that would not be positive is 1, so an inverted trace cannot score."""
     x, y = np.asarray(model, float), np.asarray(recorded, float)
     covariance = np.mean((x - x.mean()) * (y - y.mean()))
     gain = covariance / x.var() if covariance > 0 else 1

@@ -20,10 +20,12 @@ FIGURES: dict[str, Callable[[Recording], Figure]] = {
     "behaviour": plots.behaviour,
     "decision": plots.decision,
     "maps": plots.maps,
+    "corridor": plots.corridor,
     "discounting": plots.discounting,
     "decisions": plots.decisions,
     "values": plots.values,
     "phase-levels": plots.phase_levels,
+    "replay": plots.replayed,
     "wiring": plots.wiring,
 }
 

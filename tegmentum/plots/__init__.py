@@ -13,6 +13,7 @@ from tegmentum.plots.dopamine import classic, heat_map, learning_curve
 from tegmentum.plots.grids import maps
 from tegmentum.plots.levels import modulators
 from tegmentum.plots.metalearning import clamp_table, decisions, discounting, phase_levels, values
+from tegmentum.plots.replays import replayed
 from tegmentum.plots.style import save
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "modulators",
     "phase_levels",
     "populations",
+    "replayed",
     "rewards",
     "save",
     "values",

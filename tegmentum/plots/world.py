@@ -3,10 +3,13 @@
 import math
 
 from tegmentum import tasks
+from tegmentum.errors import Missing
 from tegmentum.recording import Recording
 
 
 def task_of(rec: Recording) -> tasks.Task:
+    if "replay" in rec.provenance:
+        raise Missing("task of its own: it replays an animal's table")
     return tasks.as_recorded(rec.provenance)
 
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.optimize import minimize
 
 from tegmentum.circuits.condition import Condition
 from tegmentum.engine.blueprint import TISSUE
@@ -103,6 +102,8 @@ def _logistic(design: np.ndarray, wins: np.ndarray, n_tones: int) -> tuple[float
 
     Weak priors keep them finite if the races are all one-sided, and at 0 if none was decided.
     """
+    from scipy.optimize import minimize  # SciPy is slow to import
+
     leads, sides, contrasts = np.split(design, [1, 1 + n_tones], axis=1)
 
     def cost(values: np.ndarray) -> float:
