@@ -24,6 +24,7 @@ def main() -> None:
     run = tg.run(tg.doya2002(), task)
     save_small(tg.plots.classic(run), "dopamine")
     tg.plots.save(tg.plots.wiring(run), IMAGES / "wiring", ["svg"])
+    save_small(tg.plots.corridor(tg.run(tg.doya2002(), tg.task("corridor"), seed=1)), "corridor")
     with TemporaryDirectory() as folder:
         study = tg.study(tg.doya2002(), task.with_episodes(60), "snc=0.6", seeds=10, out=folder)
         save_small(study.figure(), "study")
