@@ -189,8 +189,11 @@ def test_similar_cues_share_stimuli():
         ({"grid": "SG", "step_reward": -1, "legend": {"G": {"reward": 101}}}, 100),
         ({"grid": "SG", "step_reward": -5, "legend": {"G": {}}}, 50),
         ({"grid": "SG", "step_reward": -0.04, "legend": {"G": {}}}, 1),
-        ({"gym": "CliffWalking-v1"}, 100),
-        ({"gym": "CartPole-v1"}, 1),
+        ({"gym": "CliffWalking-v1"}, 10),
+        ({"gym": "CartPole-v1"}, 10),
+        ({"gym": "MountainCar-v0", "step_time": 1}, 4),
+        ({"gym": "FrozenLake-v1"}, 1),
+        ({"gym": "Blackjack-v1"}, 1),
     ],
 )
 def test_a_task_finds_its_own_scale(data, unit):

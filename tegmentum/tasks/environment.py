@@ -5,6 +5,7 @@ import sys
 import sysconfig
 import threading
 import traceback
+import warnings
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -74,7 +75,7 @@ def failures_named(what: str, kind: type[TegmentumError] = TegmentumError) -> It
 
 def _where(error: BaseException) -> str:
     """The innermost line of the user's own code or, if there is none, of a library."""
-    chain = filter(None, (error, error.__cause__))  # Gymnasium raises a constructor's errors anew
+    chain = filter(None, (error.__context__, error))  # Gymnasium raises a constructor's errors anew
     frames = [frame for each in chain for frame in traceback.extract_tb(each.__traceback__)]
     frames = [frame for frame in frames if not frame.filename.startswith((_PACKAGE, "<frozen"))]
     own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
@@ -120,8 +121,7 @@ class Environment:
     def __init__(self, name: str, spec: EnvSpec, kwargs: Mapping[str, Any], map_seed: int, seed: int) -> None:
         self._name, self._chance = name, Chance(seed)
         with failures_named(f"cannot make the environment {name!r}", InputError), Chance(map_seed).in_place():
-            # The checker fails on some faults before they can be named.
-            self.env: Any = gymnasium.make(spec, **{"disable_env_checker": True, **kwargs})
+            self.env = _make(spec, kwargs)
         self._close = weakref.finalize(self, self.env.close)
         with self.calling("seed"):
             if callable(seed_own_generator := getattr(self.env.unwrapped, "seed", None)):
@@ -150,6 +150,13 @@ class Environment:
     def close(self) -> None:
         with self.calling("close"):
             self._close()
+
+
+def _make(spec: EnvSpec, kwargs: Mapping[str, Any]) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*doesn't include `render_modes`")  # as for NeuroGym
+        # The checker fails on some faults before they can be named.
+        return gymnasium.make(spec, **{"disable_env_checker": True, **kwargs})
 
 
 def _unpacked(result: Any, *names: str) -> tuple[Any, ...]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from math import isnan
 from random import Random
+from statistics import median
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, JsonValue
@@ -18,11 +19,11 @@ from tegmentum.errors import InputError, SeedWarning, TegmentumError
 from tegmentum.tasks import toy_text
 from tegmentum.tasks.limits import MAX_AMOUNT, MAX_NAMES, Steps, check_limit
 from tegmentum.tasks.payoff import PUNISHMENT, REWARD, Payoff
-from tegmentum.tasks.protocol import Subject
+from tegmentum.tasks.protocol import HORIZON, Subject
 from tegmentum.tasks.schedule import mean_lengths
 from tegmentum.tasks.senses import Observer, SensedState, unsupported
 from tegmentum.tasks.stepped import Forcing
-from tegmentum.tasks.world import Dynamics, Layout, Player, unnamed_payoffs
+from tegmentum.tasks.world import STANDARD_AMOUNTS, Dynamics, Layout, Player, unnamed_payoffs
 
 if TYPE_CHECKING:  # Gymnasium is slow to import
     from gymnasium.envs.registration import EnvSpec
@@ -33,6 +34,8 @@ MAX_MISSED_STEPS = 5
 """Steps in a row without a selection, after which the episode is interrupted."""
 DEFAULT_STEPS = 1_000
 """The time limit where neither the environment nor the task has one."""
+SAMPLED_STEPS = 10
+"""The most steps of random play from which the scale of an environment's rewards is judged."""
 REPEATED_CALLS = 200
 """How many of a run's first resets and steps are made again, to see that its seed fixed them."""
 
@@ -141,6 +144,63 @@ class Gym(Forcing):
                     return survey
             return replace(survey, dynamics=dynamics, grid=toy_text.grid(env))
 
+    def moment(self, copy: Environment, method: str, argument: int) -> _Moment:
+        """Call ``reset`` with a seed, or ``step`` with an action."""
+        with copy.calling(method):
+            if method == "reset":
+                observation, info = copy.reset(argument)
+                return _Moment(self.survey.observer(observation), self._offer(copy, observation, info))
+            observation, reward, terminated, truncated, info = copy.step(argument)
+            if isnan(reward := float(reward)):
+                raise InputError("the reward is NaN")
+            if terminated:
+                return _Moment(reward=reward, terminated=True)
+            return _Moment(
+                sensed=self.survey.observer(observation),
+                offer=() if truncated else self._offer(copy, observation, info),
+                reward=reward,
+                truncated=bool(truncated),
+                new_trial=self.new_trial and bool(info.get("new_trial")),
+            )
+
+    def _offer(self, copy: Environment, observation: Any, info: dict[str, Any]) -> tuple[str, ...]:
+        actions = self.survey.actions
+        mask = copy.mask(observation, info) if self.action_mask else None
+        if mask is None:
+            return actions
+        if len(mask) != len(actions):
+            raise InputError(f"its action_mask has {len(mask)} entries for {len(actions)} actions")
+        if not any(mask):
+            raise InputError("its action_mask allows no action, but the episode has not ended")
+        return tuple(compress(actions, mask))
+
+    @cached_property
+    def standard_reward(self) -> float:
+        """Where most steps pay much, it is what they add up to over the horizon, whatever else is paid."""
+        if self.reward_unit is None:
+            total = self._usual_step_amount() * min(HORIZON / self.step, self.survey.max_steps)
+            if total > STANDARD_AMOUNTS[1]:
+                return min(total, MAX_AMOUNT)
+        return super().standard_reward
+
+    def _usual_step_amount(self) -> float:
+        """The median size of a step's reward, from the table or else from the start of one random episode.
+
+        A step that ends an episode counts as 0, since nothing adds up after it.
+        """
+        if table := self.survey.dynamics:
+            return median(abs(branch.reward) * (branch.next in table.moves) for branch in table.branches)
+        rng, amounts = Random(0), []
+        # A faulty environment is reported by the run, which keeps the trials before the fault.
+        with suppress(TegmentumError), closing(self.make(0, fixed_map=False)) as copy:
+            now = self.moment(copy, "reset", 0)
+            while len(amounts) < SAMPLED_STEPS:
+                now = self.moment(copy, "step", int(rng.choice(now.offer)))
+                if now.terminated or now.truncated or now.new_trial:
+                    break
+                amounts.append(abs(now.reward))
+        return median(amounts + [0] * (SAMPLED_STEPS - len(amounts)))
+
     @cached_property
     def _registration(self) -> bytes | None:
         """What another process needs to make this environment, unless it can import a named module."""
@@ -223,7 +283,12 @@ class _Run:
         world.cut_short(subject, *now.sensed)
 
     def _call(self, copy: Environment, method: str, argument: int) -> _Moment:
-        moment = self._moment(copy, method, argument)
+        moment = self._world.moment(copy, method, argument)
+        if abs(moment.reward) / self._world.standard_reward > MAX_AMOUNT:
+            with copy.calling(method):
+                raise InputError(
+                    f"the reward is {moment.reward:g}, over the limit of {MAX_AMOUNT:,} standard rewards"
+                )
         if len(self._first_calls) < REPEATED_CALLS:
             self._first_calls.append((method, argument, moment))
         return moment
@@ -232,41 +297,6 @@ class _Run:
         """Whether a new copy, seeded alike, answers the run's first calls as the run's own did."""
         try:
             with closing(self._make()) as copy:
-                return all(self._moment(copy, *call) == moment for *call, moment in self._first_calls)
+                return all(self._world.moment(copy, *call) == moment for *call, moment in self._first_calls)
         except TegmentumError:
             return False
-
-    def _moment(self, copy: Environment, method: str, argument: int) -> _Moment:
-        with copy.calling(method):
-            if method == "reset":
-                observation, info = copy.reset(argument)
-                return _Moment(self._survey.observer(observation), self._offer(copy, observation, info))
-            observation, reward, terminated, truncated, info = copy.step(argument)
-            reward = self._checked(float(reward))
-            if terminated:
-                return _Moment(reward=reward, terminated=True)
-            return _Moment(
-                sensed=self._survey.observer(observation),
-                offer=() if truncated else self._offer(copy, observation, info),
-                reward=reward,
-                truncated=bool(truncated),
-                new_trial=self._world.new_trial and bool(info.get("new_trial")),
-            )
-
-    def _checked(self, reward: float) -> float:
-        if isnan(reward):
-            raise InputError("the reward is NaN")
-        if abs(reward) / self._world.standard_reward > MAX_AMOUNT:
-            raise InputError(f"the reward is {reward:g}, over the limit of {MAX_AMOUNT:,} standard rewards")
-        return reward
-
-    def _offer(self, copy: Environment, observation: Any, info: dict[str, Any]) -> tuple[str, ...]:
-        actions = self._survey.actions
-        mask = copy.mask(observation, info) if self._world.action_mask else None
-        if mask is None:
-            return actions
-        if len(mask) != len(actions):
-            raise InputError(f"its action_mask has {len(mask)} entries for {len(actions)} actions")
-        if not any(mask):
-            raise InputError("its action_mask allows no action, but the episode has not ended")
-        return tuple(compress(actions, mask))
