@@ -74,7 +74,7 @@ def test_the_actor_learns_a_maze():
 
 
 def test_place_cells_let_an_agent_balance_the_pole():
-    task = tasks.load("gym:CartPole-v1", max_steps=60).with_episodes(120)
+    task = tasks.load("gym:CartPole-v1", max_steps=60, reward_unit=1).with_episodes(120)
     rewards = ref.play(ref.ActorCritic(alpha=0.5, actor_alpha=3, gamma=0.95, lam=0.8), task).trials["reward"]
     assert rewards[-30:].mean() > 40
 

@@ -1,5 +1,6 @@
 """Calling a user's Gymnasium environment, so that a seed fixes what it does and its failures are named."""
 
+import pkgutil
 import random
 import sys
 import sysconfig
@@ -18,6 +19,7 @@ import cloudpickle
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
+from numpy.random import mtrand
 
 from tegmentum.errors import InputError, TegmentumError
 from tegmentum.tasks.senses import MASK
@@ -49,7 +51,7 @@ def packed(name: str) -> bytes:
     spec = find(name)
     with failures_named(f"cannot send the environment {name!r} to another process", InputError):
         if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
-            spec = replace(spec, entry_point=gymnasium.envs.registration.load_env_creator(spec.entry_point))
+            spec = replace(spec, entry_point=pkgutil.resolve_name(spec.entry_point))
         return cloudpickle.dumps((spec, getattr(sys.modules["__main__"], "__file__", "the notebook")))
 
 
@@ -102,16 +104,16 @@ class Chance:
         seeding: Any = import_module("numpy.random.bit_generator")  # its `randbits` seeds the unseeded
         with _ONE_THREAD:
             python, numpy, entropy = random.getstate(), np.random.get_state(legacy=False), seeding.randbits
-            generator = np.random.get_bit_generator()
+            generator = mtrand.get_bit_generator()
             random.setstate(self._python)
-            np.random.set_bit_generator(self._numpy)
+            mtrand.set_bit_generator(self._numpy)
             seeding.randbits = self._entropy.getrandbits
             try:
                 yield
             finally:
                 self._python, seeding.randbits = random.getstate(), entropy
                 random.setstate(python)
-                np.random.set_bit_generator(generator)
+                mtrand.set_bit_generator(generator)
                 np.random.set_state(numpy)
 
 

@@ -190,7 +190,7 @@ class Gym(Forcing):
         """
         if table := self.survey.dynamics:
             return median(abs(branch.reward) * (branch.next in table.moves) for branch in table.branches)
-        rng, amounts = Random(0), []
+        rng, amounts = Random(0), list[float]()
         # A faulty environment is reported by the run, which keeps the trials before the fault.
         with suppress(TegmentumError), closing(self.make(0, fixed_map=False)) as copy:
             now = self.moment(copy, "reset", 0)
@@ -297,6 +297,9 @@ class _Run:
         """Whether a new copy, seeded alike, answers the run's first calls as the run's own did."""
         try:
             with closing(self._make()) as copy:
-                return all(self._world.moment(copy, *call) == moment for *call, moment in self._first_calls)
+                return all(
+                    self._world.moment(copy, method, argument) == moment
+                    for method, argument, moment in self._first_calls
+                )
         except TegmentumError:
             return False
