@@ -13,7 +13,7 @@ from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, 
 from tegmentum.schema import Prose
 
 Pattern = Literal[
-    "all", "mean", "same", "opponent", "appetitive", "contrast", "rivalry", "random", "scattered"
+    "all", "mean", "same", "opponent", "appetitive", "aversive", "contrast", "rivalry", "random", "scattered"
 ]
 
 # The factor on the weight from one source channel to one target channel, given whether they share a name,
@@ -25,6 +25,7 @@ PATTERNS: dict[Pattern, Callable[[bool, int, int], float]] = {
     "same": lambda same, polarity, n: same,
     "opponent": lambda same, polarity, n: polarity,
     "appetitive": lambda same, polarity, n: polarity > 0,
+    "aversive": lambda same, polarity, n: polarity < 0,
     "contrast": lambda same, polarity, n: same - 1 / n,
     "rivalry": lambda same, polarity, n: 1 if same else -1.5,
     "random": lambda same, polarity, n: 1,  # each synapse then draws a factor of its own, from -1 to 1
