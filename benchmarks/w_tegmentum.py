@@ -1,4 +1,4 @@
-"""Workload W through Tegmentum's public descriptions, with no tuning of its own."""
+"""Workload W through Tegmentum's public descriptions, in single precision and with no other tuning."""
 
 import time
 
@@ -17,6 +17,7 @@ def circuit() -> tg.Circuit:
     trace = "dtrace/dt = -trace/tau_trace : 1"
     poisson = tg.CellModel(
         name="poisson",
+        precision="single",
         equations=trace,
         threshold="rand() < rate*dt",
         reset="trace += 1",
@@ -24,6 +25,7 @@ def circuit() -> tg.Circuit:
     )
     leaky = tg.CellModel(
         name="leaky",
+        precision="single",
         equations=f"""
         dv/dt = (bias - v + current)/tau + noise*sqrt(2/tau)*xi : 1 (unless refractory)
         dcurrent/dt = -current/tau_current : 1

@@ -31,6 +31,7 @@ def given(**values):
 # Fires regularly, each cell at its own rate, whatever its input.
 PACER = tg.CellModel(
     name="pacer",
+    precision="single",
     equations="""
     dv/dt = rate*(1 + 0.37*position) + kick*Hz : 1 (unless refractory)
     dfast/dt = -fast/(10*ms) : 1
@@ -44,6 +45,7 @@ PACER = tg.CellModel(
 # Still until an outcome, so the engine stops updating it; the first cells then run down before the last.
 SLEEPER = tg.CellModel(
     name="sleeper",
+    precision="single",
     equations="dv/dt = int(fuel > 0)*(61.3 - 50*position)*Hz : 1\nfuel : 1",
     reset="v -= 1; fuel -= 1",
     initial={"v": (0, 1.2)},
@@ -51,6 +53,7 @@ SLEEPER = tg.CellModel(
 # Asleep until a spike arrives. That starts its clock, and it fires for as long as the clock is in a band.
 TIMER = tg.CellModel(
     name="timer",
+    precision="single",
     equations="""
     dclock/dt = -int(clock > 0)/second : 1
     dv/dt = int(clock > 0.1 + 0.5*position)*int(clock < 0.25 + 0.5*position)*47*Hz : 1
@@ -61,6 +64,7 @@ TIMER = tg.CellModel(
 STARTER = tg.CellModel(name="starter", equations="v : 1")
 LEAKY = tg.CellModel(
     name="leaky",
+    precision="single",
     equations="""
     dv/dt = (bias - v)/(20*ms) + fast/(5*ms) : 1 (unless refractory)
     dfast/dt = -fast/(5*ms) : 1
@@ -154,7 +158,7 @@ def small():
         highest = 0.7 if name == "bounded" else 100
         values = {"learning_rate": 0.2, "eligibility": 200, "lowest": -100, "highest": highest} | values
         circuit = circuit.add(
-            tg.population(name, PACER, cells=4, rate=17.9),
+            tg.population(name, PACER, cells=4, rate=17.8),
             tg.projection(f"pacer:{name}", 0.5, rule=rule, indegree=6, **values),
         )
     return tg.Brain(circuit, seed=1, rest={"dopamine": 15})
@@ -381,7 +385,9 @@ def probe():
     functions = {"normal": "sqrt(dt)*xi", "power": "(position - 2)**3 + position**4"}
     functions |= {"other": "sqrt(dt)*xi", "exponential": "exp(100*(position - 0.5))"}
     models = {
-        name: tg.CellModel(name=name, equations=sample.format(code), threshold="position < 0")
+        name: tg.CellModel(
+            name=name, equations=sample.format(code), threshold="position < 0", precision="single"
+        )
         for name, code in functions.items()
     }
     models["poisson"] = tg.CellModel(name="poisson", equations="v : 1", threshold="rand() < 20*Hz*dt")
@@ -395,13 +401,18 @@ def potentials(steps, *populations):
         return np.split(simulation.drain().voltages.astype(float), len(populations), axis=1)
 
 
-def test_noise_is_white_and_nearly_normal():
+def test_noise_is_white_and_normal():
     x, other = potentials(2000, "normal", "other")
     error = 4 / np.sqrt(x.size)  # four standard errors
     assert abs(x.mean()) < error
     assert abs(x.std() - 1) < error
-    assert stats.kurtosis(x, axis=None) == pytest.approx(-0.3, abs=0.02)  # that of four uniform numbers
-    assert stats.kstest(x.ravel(), "norm").statistic < 0.012
+    assert stats.kurtosis(x, axis=None) == pytest.approx(0, abs=0.025)
+    for deviations in (2, 3, 4):
+        expected = 2 * stats.norm.sf(deviations) * x.size
+        assert (abs(x) > deviations).sum() == pytest.approx(
+            expected, abs=4 * np.sqrt(expected) + 0.05 * expected
+        )
+    assert stats.kstest(x.ravel(), "norm").statistic < 0.004
     for a, b in [(x, other), (x[1:], x[:-1]), (x[:, 1:], x[:, :-1]), (x[1:, 1:], x[:-1, :-1])]:
         assert abs((a * b).mean()) < error
     assert x.sum(axis=1).var() / 500 == pytest.approx(1, abs=4 * np.sqrt(2 / 2000))

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from tegmentum.populations.parameter import Identifier, Parameter, positive, structural, time_constant
+from tegmentum.populations.population import Method
 from tegmentum.schema import ReadOnly
 
 
@@ -11,13 +12,16 @@ class Rule(ReadOnly):
 
     The weight is ``w``; the projection delivers it to the target, so `on_pre` holds only the learning.
     The code may use modulator levels, ``learning`` (1, or 0 while learning is off) and ``weight``, the
-    initial weight.
+    initial weight. What the rule itself does to cells, as by a ``(summed)`` variable, obeys the
+    projection's lesion and gain.
     """
 
     kind: Literal["brian"] = "brian"
     equations: str = "w : 1"
     on_pre: str = ""
     on_post: str = ""
+    method: Method | None = None
+    """Brian2's method for the clock-driven equations, with the default that a cell model has."""
     parameters: dict[Identifier, Parameter] = {}
 
 

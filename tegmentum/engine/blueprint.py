@@ -14,10 +14,13 @@ from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.modulator import activity_equation, activity_of
 from tegmentum.circuits.plasticity import Rule, ThreeFactor
 from tegmentum.circuits.projection import Projection
+from tegmentum.engine.handling import INDICES, SPIKE_HISTORY, TIME, Handling, handling
+from tegmentum.engine.transmission import gated
 from tegmentum.errors import InputError
-from tegmentum.populations.code import defined, identifiers
-from tegmentum.populations.parameter import UNITS, Parameter
+from tegmentum.populations.code import defined, flagged, identifiers, names_in, uncommented
+from tegmentum.populations.parameter import Parameter
 from tegmentum.populations.population import Population
+from tegmentum.populations.units import in_si
 
 TISSUE = "tissue"
 """The one-element group that holds what every cell and synapse can sense: the modulators."""
@@ -30,6 +33,8 @@ RENAMED = "_syn"
 """The suffix of a synaptic variable whose name a cell model uses too, which Brian2 forbids."""
 CLOCK_STEPS = "clock_steps"
 """In a group with clocks, the time steps by which they advance in this one: mostly none."""
+CELL_COUNT = "cell_count"
+"""What stands for ``N`` in a tuned group, whose arrays have room to spare."""
 CLOCK_PERIOD = 0.01  # seconds
 _WRITES_SOURCE = re.compile(r"_pre\s*[^\w\s<>=!]{0,2}=(?!=)")
 _LARGE = 400  # cells per channel from which reading parameters cell by cell costs more than merging saves
@@ -63,10 +68,16 @@ class Group:
     """The variables that only count time. They are kept only if the group can sleep."""
     capacity: int = 1
     """The length of its arrays. It is in the key and `size` is not, so that tasks share a binary."""
+    refractory: str | None = None
+    method: str | None = None
+    single: bool = False
+    as_written: bool = False
+    """See `Handling` for both."""
 
     @property
     def code(self) -> list[str | None]:
-        return [self.equations, self.threshold, self.reset, *self.each_step, *self.on_restart.values()]
+        spiking = [self.threshold, self.reset, self.refractory]
+        return [self.equations, *spiking, *self.each_step, *self.on_restart.values()]
 
 
 @dataclass
@@ -85,6 +96,9 @@ class Bundle:
     """
     each_step: list[str] = field(default_factory=list)
     on_restart: dict[str, str] = field(default_factory=dict)
+    method: str | None = None
+    single: bool = True
+    """Its variables are in single precision, which serves unless they change a little at every step."""
 
     @property
     def pathways(self) -> list[str]:
@@ -97,7 +111,7 @@ class Bundle:
 
 
 def _declare(parameters: Mapping[str, Parameter], prefix: str = "", flags: str = "") -> str:
-    return "".join(f"\n{prefix}{name} : {UNITS[p.unit][1]} {flags}" for name, p in parameters.items())
+    return "".join(f"\n{prefix}{name} : {in_si(p.unit).name} {flags}" for name, p in parameters.items())
 
 
 def _capacity(size: int) -> int:
@@ -109,6 +123,11 @@ def _capacity(size: int) -> int:
 
 def _lines(*statements: str) -> str:
     return "\n".join(filter(None, statements))
+
+
+def _expression(code: str) -> str:
+    """On one line and without comments, so that it can go between brackets."""
+    return " ".join(uncommented(code).split())
 
 
 class Blueprint:
@@ -136,20 +155,28 @@ class Blueprint:
         self.listeners: dict[str, str] = {}
         """The bundles that carry spikes to the tissue, each with its source population."""
         self.shared: set[tuple[str, str]] = set()
-        """Each group and parameter with one value for all the cells, which needs only one copy."""
+        """Each group and variable with one value for all the cells, which needs only one copy."""
+        self.timed: dict[str, set[str]] = {}
+        """The variables of the groups and bundles whose code reads the time, but for weights."""
 
         circuit = brain.circuit
         levels = (m.equations + _declare(m.parameters, f"{m.name}_") for m in circuit.modulators.values())
         self.groups[TISSUE] = Group(1, _lines("learning : 1", *levels))
-        merged: dict[str, list[Population]] = {}
+        merged: dict[tuple[str, Handling], list[Population]] = {}
         for population in circuit.populations.values():
-            alone = not tuned or population.channels == "stimulus" or brain.cells(population.name) >= _LARGE
-            key = population.name if alone else population.model.model_dump_json()
-            merged.setdefault(key, []).append(population)
-        for populations in merged.values():
-            self._add_group(brain, populations)
+            handled = handling(circuit, population)
+            large = population.channels == "stimulus" or brain.cells(population.name) >= _LARGE
+            key = (
+                population.name if large or handled.alone or not tuned else population.model.model_dump_json()
+            )
+            merged.setdefault((key, handled), []).append(population)
+        for (_, handled), populations in merged.items():
+            self._add_group(brain, populations, handled)
         for projection in circuit.projections.values():
-            (self._add_volume if projection.via else self._add_projection)(projection)
+            if projection.via:
+                self._add_volume(projection)
+            else:
+                self._add_projection(projection, circuit.populations[projection.target])
         for name, modulator in circuit.modulators.items():
             self._listen(f"{name}_release", modulator.source, f"{name}_released_post += w")
         for watched in dict.fromkeys(
@@ -161,7 +188,7 @@ class Blueprint:
             if not (tuned and self.can_sleep(name)):
                 group.clocks = ()
 
-    def _add_group(self, brain: Brain, populations: list[Population]) -> None:
+    def _add_group(self, brain: Brain, populations: list[Population], handled: Handling) -> None:
         model = populations[0].model
         name = f"cells{len(self.groups)}" if self.tuned else populations[0].name
         if name == TISSUE:
@@ -170,6 +197,9 @@ class Blueprint:
         for population in populations:
             start, size = size, size + sum(brain.channels[population.name].values())
             self.cells[population.name] = name, slice(start, size)
+        self.shared |= {(name, variable) for variable in flagged(model.equations, "shared")}
+        if handled.timed:
+            self.timed[name] = {*model.variables, *SPIKE_HISTORY}
         parameters = ""
         for key, parameter in model.parameters.items():
             if len(populations) == 1 and not populations[0].parameters[key].varies:
@@ -180,7 +210,17 @@ class Blueprint:
         equations = _lines(model.equations, parameters, *constants)
         fixed, capacity = (*model.parameters, *CELL_CONSTANTS), _capacity(size) if self.tuned else size
         self.groups[name] = Group(
-            size, equations, model.threshold, model.reset, fixed, clocks=model.clocks, capacity=capacity
+            size,
+            equations,
+            _expression(model.threshold),
+            model.reset,
+            fixed,
+            clocks=model.clocks,
+            capacity=capacity,
+            refractory=model.refractory and _expression(model.refractory),
+            method=model.method,
+            single=handled.single,
+            as_written=handled.as_written,
         )
 
     def _listen(self, name: str, population: str, code: str) -> None:
@@ -200,7 +240,7 @@ class Blueprint:
         code = f"{projection.onto} += PER_{projection.onto}*dt*{receptors}*{projection.via}"
         self.groups[group].each_step.append(code)
 
-    def _add_projection(self, projection: Projection) -> None:
+    def _add_projection(self, projection: Projection, receiver: Population) -> None:
         source, target = self.cells[projection.source][0], self.cells[projection.target][0]
         onto, delay, rule = projection.onto, self.steps(projection, "delay"), projection.rule
         if not self.tuned:
@@ -221,18 +261,33 @@ class Blueprint:
             self.episodic.append(name)
         deliver += "gain*int(intact)*"
         if isinstance(rule, Rule):
+            if names_in(rule) & TIME:
+                self.timed[name] = {*defined(rule.equations), "lastupdate"} - {"w"}
+            rule = gated(rule, receiver)
             bundle.equations, bundle.on_post = rule.equations, rule.on_post
+            bundle.method, bundle.single = rule.method, False
             bundle.on_pre["pre"] = _lines(deliver + "w", rule.on_pre)
             if rule.on_post:
                 bundle.delays["post"] = [0]
-        elif self.tuned and not identifiers(rule.factor) & {"w", "tag"}:
-            self._event_driven(name, projection, rule, deliver)
         else:
-            self._clock_driven(bundle, projection, rule, deliver)
+            pieces = ("factor", "pre_tag", "post_tag", "relaxation")
+            rule = rule.model_copy(update={key: _expression(getattr(rule, key)) for key in pieces})
+            if self.tuned and self._same_for_a_cells_synapses(rule, self.groups[target]):
+                self._event_driven(name, projection, rule, deliver)
+            else:
+                self._clock_driven(bundle, projection, rule, deliver)
         own = {key: projection.parameters[key] for key in plastic_parameters(projection)}
         bundle.equations += "\nintact : boolean\ngain : 1 (shared)" + _declare(own, flags="(shared)")
 
+    def _same_for_a_cells_synapses(self, rule: ThreeFactor, target: Group) -> bool:
+        """Whether the target can integrate a third factor for all its synapses."""
+        used = {name.removesuffix("_post") for name in identifiers(rule.factor)}
+        of_synapse = {"w", "tag", "rand", "randn", "xi", "N_incoming", "N_outgoing", *INDICES, *SPIKE_HISTORY}
+        by_other_method = target.as_written and used & defined(target.equations)
+        return not (used & of_synapse or by_other_method or names_in(rule) & TIME)
+
     def _clock_driven(self, bundle: Bundle, projection: Projection, rule: ThreeFactor, deliver: str) -> None:
+        bundle.single = False
         bundle.equations = _lines(
             "dtag/dt = -tag/eligibility : 1 (clock-driven)",
             f"dw/dt = learning*int(intact)*learning_rate*tag*({rule.factor}) : 1 (clock-driven)",
@@ -257,7 +312,7 @@ class Blueprint:
             f"learning*learning_rate*{fade}*({rule.factor})",
         )
         # A factor that reads nothing of the target cell needs only one integral.
-        local = identifiers(factor) & (defined(self.groups[bundle.target].equations) | {"i", "j"})
+        local = identifiers(factor) & defined(self.groups[bundle.target].equations)
         self.integrals[name] = bundle.target if local else TISSUE
         holder = self.groups[self.integrals[name]]
         holder.equations += f"\nd{integral}/dt = {factor} : 1"
@@ -307,7 +362,7 @@ class Blueprint:
         """Whether only a spike, a sensation or a setting can stir cells that have stopped changing."""
         group = self.groups[name]
         used = identifiers(group.equations, group.threshold)
-        restless = {"t", "xi", "rand", "randn", "tau_refractory"}
+        restless = {*TIME, "xi", "rand", "randn", "tau_refractory"}
         if not group.clocks:  # a model that names its clocks vouches that modulators alone stir nothing
             restless |= defined(self.groups[TISSUE].equations)
         written = any(
@@ -315,7 +370,7 @@ class Blueprint:
             or (bundle.source == name and _WRITES_SOURCE.search(_lines(*bundle.code)))
             for bundle in self.bundles.values()
         )
-        regular = group.each_step or group.on_restart
+        regular = group.as_written or group.each_step or group.on_restart
         return not (written or regular or used & restless or any(n.startswith("xi_") for n in used))
 
     def parts_in(self, name: str) -> list[str]:

@@ -1,11 +1,14 @@
 """Brian2 objects from a blueprint."""
 
+import ast
 import re
+from dataclasses import replace
 from typing import Any
 
 import brian2 as b2
+import numpy as np
 
-from tegmentum.engine.blueprint import CLOCK_STEPS, RENAMED, TISSUE, Blueprint, Bundle, Group
+from tegmentum.engine.blueprint import CELL_COUNT, CLOCK_STEPS, RENAMED, TISSUE, Blueprint, Bundle, Group
 from tegmentum.engine.brian_internals import CodeRunner, extract_constant_subexpressions, word_substitute
 from tegmentum.engine.euler import Euler
 from tegmentum.populations.code import identifiers
@@ -28,6 +31,8 @@ class _Builder:
         self.tuned = blueprint.tuned
         self.clock = b2.Clock(blueprint.dt * b2.second, name="time_steps")
         self.objects: dict[str, Any] = {}
+        self.counting_down: set[str] = set()
+        """The groups whose refractoriness is the engine's own."""
 
     def add(self, name: str, plan: Group | Bundle) -> None:
         if isinstance(plan, Bundle):
@@ -39,14 +44,15 @@ class _Builder:
 
     def _tissue(self, tissue: Group) -> None:
         """Last to update, so that within a step every cell and synapse sees the same values."""
-        equations, options = b2.Equations(tissue.equations), self._options(TISSUE)
+        equations, options = b2.Equations(tissue.equations), self._options(TISSUE, tissue, "euler")
         if self.tuned:
             options["method"] = Euler(extract_constant_subexpressions(equations)[0], ())
         self.tissue = b2.NeuronGroup(1, equations, order=1, **options)
         self._register(self.tissue, tissue.each_step, tissue.on_restart, {}, order=2)
 
-    def _options(self, name: str) -> dict[str, Any]:
-        return {"name": name, "clock": self.clock, "method": "euler", "namespace": {}}
+    def _options(self, name: str, plan: Group | Bundle, method: str) -> dict[str, Any]:
+        dtype = np.float32 if self.tuned and plan.single else np.float64
+        return {"name": name, "clock": self.clock, "method": method, "namespace": {}, "dtype": dtype}
 
     def _links(self, plan: Group | Bundle, suffix: str = "") -> dict[str, str]:
         """The tissue's variables that a plan's code reads, by their local names."""
@@ -75,8 +81,16 @@ class _Builder:
 
     def _group(self, name: str, group: Group) -> None:
         links = self._links(group)
+        if self.tuned:
+            group = _with_cell_count(group)
         equations = b2.Equations(group.equations + self._declared(links))
-        cells = (_tuned_group if self.tuned else _plain_group)(equations, group, self._options(name))
+        multiplicative = _multiplicative(equations)
+        options = self._options(name, group, group.method or _default_method(multiplicative))
+        if self.tuned and not (group.as_written or multiplicative):
+            self.counting_down.add(name)
+            cells = _tuned_group(equations, group, options)
+        else:
+            cells = _plain_group(equations, group, options)
         each_step = [self._onto(cells, code) for code in group.each_step]
         self._register(cells, each_step, group.on_restart, links, order=1)
 
@@ -85,7 +99,7 @@ class _Builder:
 
         def factors(found: re.Match[str]) -> str:
             unit = _unit(cells, found[1])
-            held = self.tuned and "unless refractory" in cells.equations[found[1]].flags
+            held = cells.name in self.counting_down and "unless refractory" in cells.equations[found[1]].flags
             scale = "" if unit == "1" else f"({unit})*"
             return f"{scale}int(waiting{suffix} < 0.5)*" if held else scale
 
@@ -94,8 +108,11 @@ class _Builder:
     def _synapses(self, name: str, bundle: Bundle) -> None:
         source, target = self.objects[bundle.source], self.objects[bundle.target]
         links = self._links(bundle, "_here")  # Brian2 forbids a name that either group uses too
-        clashes = b2.Equations(bundle.equations).names & (source.equations.names | target.equations.names)
+        equations = b2.Equations(bundle.equations)
+        clashes = equations.names & (source.equations.names | target.equations.names)
         names = {name: here for here, name in links.items()} | {name: name + RENAMED for name in clashes}
+        if self.tuned:
+            names |= {f"N{end}": CELL_COUNT + end for end in ("_pre", "_post")}
 
         def local(code: str) -> str:
             code = re.sub(r"\bd(\w+)(?=\s*/\s*dt\s*=)", lambda d: "d" + names.get(d[1], d[1]), code)
@@ -113,7 +130,7 @@ class _Builder:
             on_post=local(bundle.on_post) or None,
             delay={path: steps * self.clock.dt_ * b2.second for path, steps in delays.items()},
             order=-1,  # before the cells move on
-            **self._options(name),
+            **self._options(name, bundle, bundle.method or _default_method(_multiplicative(equations))),
         )
         each_step = [local(code) for code in bundle.each_step]
         on_restart = {name: local(code) for name, code in bundle.on_restart.items()}
@@ -125,17 +142,52 @@ def _unit(group: b2.NeuronGroup, variable: str) -> str:
     return "1" if dimensions.is_dimensionless else repr(b2.get_unit(dimensions))
 
 
+def _multiplicative(equations: b2.Equations) -> bool:
+    return bool(equations.is_stochastic) and equations.stochastic_type == "multiplicative"
+
+
+def _default_method(multiplicative: bool) -> str:
+    """Brian2 reads multiplicative noise as Stratonovich did, which Euler's method does not."""
+    return "heun" if multiplicative else "euler"
+
+
+def _with_cell_count(group: Group) -> Group:
+    pieces = {key: getattr(group, key) for key in ("equations", "threshold", "reset", "refractory")}
+    pieces["equations"] += f"\n{CELL_COUNT} : integer (constant, shared)"
+    return replace(
+        group, **{key: code and word_substitute(code, {"N": CELL_COUNT}) for key, code in pieces.items()}
+    )
+
+
+def _is_condition(code: str, equations: b2.Equations) -> bool:
+    """Whether a refractory expression is true or false, and not a duration."""
+    match ast.parse(code, mode="eval").body:
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()) | ast.Constant(value=bool()):
+            return True
+        case ast.Name(id=name):
+            return name in equations and equations[name].var_type == "boolean"
+    return False
+
+
 def _plain_group(equations: b2.Equations, group: Group, options: dict[str, Any]) -> b2.NeuronGroup:
     """With Brian2's own refractoriness, in which a silenced cell stays."""
-    period = "tau_refractory" if "tau_refractory" in equations else "0*ms"
-    return b2.NeuronGroup(
+    refractory = group.refractory or ("tau_refractory" if "tau_refractory" in equations else "0*ms")
+    condition = _is_condition(refractory, equations)
+    cells = b2.NeuronGroup(
         group.capacity,
         equations + b2.Equations("silenced : boolean"),
         threshold=f"({group.threshold}) and not silenced",
         reset=group.reset,
-        refractory=f"silenced or timestep(t - lastspike, dt) < timestep({period}, dt)",
+        refractory=f"silenced or ({refractory})"
+        if condition
+        else f"({refractory}) + int(silenced)*1e9*second",
         **options,
     )
+    if condition:  # it can only keep a cell refractory
+        cells.run_regularly(
+            "not_refractory = not_refractory and not silenced", name=f"{cells.name}_silencing"
+        )
+    return cells
 
 
 def _tuned_group(equations: b2.Equations, group: Group, options: dict[str, Any]) -> b2.NeuronGroup:

@@ -31,11 +31,12 @@ from tegmentum.engine.builder import build
 # What the main program records with: name, type, and size if it is fixed.
 _TABLES = [
     ("seed", np.int64, 1),
+    ("origin", np.int64, 1),
     ("changed", np.int32, 1),
     ("restart", np.int32, 1),
     ("bin_steps", np.int32, 1),
     *((name, np.int32, 0) for name in ("columns", "units", "quorum", "bin", "counts")),
-    *((name, np.int32, 0) for name in ("level_probes", "voltage_probes")),
+    *((name, np.int32, 0) for name in ("level_probes", "voltage_probes", "diverged")),
     ("spikes", np.int64, 0),
     ("levels", np.float32, 0),
     ("voltages", np.float32, 0),
@@ -54,11 +55,22 @@ def rewrite(code: str, pattern: str, replacement: str, needed_if: str = "") -> s
     return rewritten
 
 
-def _single_precision(code: str) -> str:
-    """One double in a loop would halve its speed."""
-    code = rewrite(code, r"(?<![\w.])(\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+)(?![\w.])", r"\1f")
-    code = rewrite(code, r"#define _brian_pow.*", "#define _brian_pow _power")
-    return rewrite(code, "const double dt =", "const float dt =", needed_if=r"\bdt\b")
+def _in_precision(code: internals.CodeObject, blueprint: Blueprint) -> str:
+    """A code object that computes in the precision of all that it may change.
+
+    In single precision one double in a loop would halve its speed, so even the tissue is read as floats.
+    """
+    bundle = blueprint.bundles.get(code.owner)
+    single = (
+        (bundle.single and blueprint.groups[bundle.target].single)
+        if bundle
+        else blueprint.groups[code.owner].single
+    )
+    head, opening, body = code.source.partition("static void run()\n{")
+    if single:
+        body = re.sub(r"(?<![\w.])(\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+)(?![\w.])", r"\1f", body)
+        body = re.sub(r"\bdouble (?!t\b|lastspike\b)(?=\w)", "float ", body)
+    return f"{head}{opening} using namespace {'single' if single else 'double'}_precision;{body}"
 
 
 def _paired(code: str, bundle: str) -> str:
@@ -69,10 +81,17 @@ def _paired(code: str, bundle: str) -> str:
     return code
 
 
-def _restarted_bundle(code_object: str) -> str | None:
-    """The bundle at whose fresh starts a code object runs, unless it runs at every step."""
-    found = re.search(r"_restart_(\w+)_codeobject", code_object)
-    return found[1] if found else None
+def _condition(code: internals.CodeObject, blueprint: Blueprint) -> str:
+    """C++ that says whether a code object has anything to do in this step."""
+    name = code.name.removeprefix(f"{code.owner}_").removesuffix("_codeobject")
+    if name.startswith("restart_"):
+        return name
+    bundle = blueprint.bundles.get(code.owner)
+    if bundle and name in bundle.pathways:
+        group = bundle.target if name == "post" else bundle.source
+        spikes = f"_array_{group}__spikespace[{blueprint.groups[group].capacity}]"
+        return f"_axons_{code.owner}_{name}.busy({spikes})"
+    return "true"
 
 
 def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
@@ -89,7 +108,6 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
         "block": SKIPPED_TOGETHER,
     }
     device, support = internals.standalone_device({"rewrite": rewrite, **known})
-    b2.prefs.core.default_float_dtype = np.float32
     b2.set_device(device, build_on_run=False)
     network = b2.Network(*build(blueprint))
     for name in blueprint.bundles:
@@ -97,7 +115,7 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     network.run(0 * b2.second, namespace={})
 
     steps = list(internals.code_objects(device, network))
-    schedule = [(step.name, _restarted_bundle(step.name)) for step in steps]
+    schedule = [(step.name, _condition(step, blueprint)) for step in steps]
     arrays = {name: (f"_{name}", dtype, size) for name, dtype, size in _TABLES}
     for owner, variable, array in internals.arrays(device):
         own = variable.removesuffix(RENAMED) if owner in blueprint.bundles else variable
@@ -109,7 +127,8 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
             arrays[f"{bundle}.delays.{pathway}"] = f"_delays_{bundle}_{pathway}", np.int32, 0
         for rows in ("pre", "post", "post_synapse", "post_partner"):
             arrays[f"{bundle}.rows.{rows}"] = f"_rows_{bundle}_{rows}", np.int32, 0
-    code = "\n".join([support, *(step.source for step in steps)])
+    support = rewrite(support, r"#define _brian_pow.*", "#define _brian_pow _power")
+    code = "\n".join([support, *(_in_precision(step, blueprint) for step in steps)])
     for bundle in blueprint.integrals:
         arrays[f"{bundle}.{PAIRS}"] = f"_pairs_{bundle}", np.float32, 0
         for name in Restarts._fields:
@@ -126,11 +145,17 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
             {"name": n, "ctype": internals.c_data_type(dtype), "size": size}
             for n, dtype, size in arrays.values()
         ],
-        code=_single_precision(code),
+        code=code,
+        integrated=[
+            (group, list(arrays).index(f"{group}.{name}"), arrays[f"{group}.{name}"][0])
+            for group in cells
+            for name in sorted(network[group].equations.diff_eq_names)
+        ],
         preparations=[name for name, _ in schedule if name.endswith("_prepare_codeobject")],
-        schedule=[(name, bundle) for name, bundle in schedule if not name.endswith("_prepare_codeobject")],
+        schedule=[(name, when) for name, when in schedule if not name.endswith("_prepare_codeobject")],
         groups=zip(cells, cells.values(), np.cumsum([0, *cells.values()]), strict=False),
         clocks=clocks,
+        pathways=[f"{name}_{path}" for name, plan in blueprint.bundles.items() for path in plan.pathways],
         restarted={bundle: bundle in blueprint.episodic for bundle in blueprint.restarts},
         dt=repr(blueprint.dt),
         **known,

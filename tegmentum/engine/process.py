@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from tegmentum.errors import InputError, TegmentumError
 
 _GET, _DRAIN, _SET, _FILL, _RUN, _DECIDE = range(6)
-_MESSAGE = struct.Struct("iiqqff")
+_MESSAGE = struct.Struct("iiqqdd")
 _PIPE_BYTES = 4096  # any pipe holds so many
 
 
@@ -93,7 +93,7 @@ class Process:
 
     def fill(self, name: str, cells: slice, value: float, add: bool = False) -> None:
         number, dtype, size = self.arrays[name]
-        if dtype[1:] != "f4" or size < cells.stop:
+        if dtype[1] != "f" or size < cells.stop:
             raise InputError(
                 f"a sense cannot change {name.partition('.')[2]}: it is not a float of each cell"
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from tegmentum.circuits.brain import Brain, stream
 from tegmentum.circuits.condition import Condition
-from tegmentum.engine.blueprint import PAIRS, SKIPPED_TOGETHER, TISSUE, Blueprint
+from tegmentum.engine.blueprint import CELL_COUNT, PAIRS, SKIPPED_TOGETHER, TISSUE, Blueprint
 from tegmentum.engine.compiler import compiled
 from tegmentum.engine.process import Process
 from tegmentum.engine.values import Values, Wiring, untagged
@@ -22,6 +22,7 @@ Cell = tuple[str, str, int]
 
 BIN_WIDTH = 0.02
 _FOR_EVER = 1e30
+_LONG_AGO = -1e4  # seconds; Brian2's first value of lastspike
 _SETTLING, _MEASURING = 2.0, 20.0  # seconds before and during the measurement of rest
 
 
@@ -62,6 +63,8 @@ class Simulation:
         self.process = Process(folder, {name: group.size for name, group in blueprint.groups.items()})
         try:
             self._load(seed)
+            timed = (f"{name}.{key}" for name, keys in blueprint.timed.items() for key in keys)
+            self._first_values = {name: self.process[name] for name in timed if name in self.process.arrays}
             self.record()
             self.apply(self.wiring.settings(Condition(brain)))
             if missing := [name for name in self.wiring.releasing if name not in brain.rest]:
@@ -88,6 +91,11 @@ class Simulation:
         process["columns"] = columns
         for name, planned in blueprint.groups.items():
             process[f"{name}.i"] = np.arange(planned.size)
+            if name != TISSUE:
+                process[f"{name}.{CELL_COUNT}"] = [planned.size]
+            if self._refractory_as_in_brian(name):
+                process[f"{name}.lastspike"] = np.full(planned.size, _LONG_AGO)
+                process[f"{name}.not_refractory"] = np.ones(planned.size)
         for name, synapses in self.wiring.bundles.items():
             plan = blueprint.bundles[name]
             for array, (_, _, size) in process.arrays.items():
@@ -112,6 +120,20 @@ class Simulation:
                 process[f"{name}.rows.post_partner"] = synapses.pre[order]
         for (name, variable), value in self.wiring.initial().items():
             process[f"{name}.{variable}"] = value
+
+    def _refractory_as_in_brian(self, group: str) -> bool:
+        return f"{group}.lastspike" in self.process.arrays
+
+    def start_clock(self) -> None:
+        """Make the equations' ``t`` 0 now. What reads it starts afresh, as at the start of a Brian2 run."""
+        process = self.process
+        elapsed = (self.step - process["origin"][0]) * self.dt
+        process["origin"] = [self.step]
+        for name in process.arrays:
+            if name.endswith((".lastspike", ".lastupdate")):
+                process[name] = process[name] - elapsed
+        for name, values in self._first_values.items():
+            process[name] = values
 
     def _measure_rest(self, modulators: list[str]) -> None:
         """Level 1 is what the intact brain releases at rest; it must not follow lesions, clamps and drugs."""
@@ -165,7 +187,7 @@ class Simulation:
             if before is not None and (before is value or np.array_equal(before, value)):
                 settings[name, variable] = before  # so that switching back and forth compares it once
                 continue
-            if variable == "silenced":
+            if variable == "silenced" and not self._refractory_as_in_brian(name):
                 waiting = self.process[f"{name}.waiting"]
                 self.process[f"{name}.waiting"] = np.where(
                     value, _FOR_EVER, np.where(waiting < _FOR_EVER / 2, waiting, 0)
@@ -201,11 +223,15 @@ class Simulation:
             w = stored()
             if sums:
                 u, c = w.reshape(-1, 2).T
-                w = sums().take(self.wiring.bundles[bundle].post, mode="clip")  # the tissue has one for all
+                post = self.wiring.bundles[bundle].post
+                w = sums().astype(np.float32).take(post, mode="clip")  # the tissue has one for all
                 w *= c
                 w += u
                 if applied:
                     w.clip(applied[bundle, "lowest"][0], applied[bundle, "highest"][0], out=w)
+            if not np.isfinite(w).all():
+                name = self.wiring.plastic[bundle].name
+                raise TegmentumError(f"the weights of {name} are no longer finite; check its rule")
             if applied and not (intact := applied[bundle, "intact"]).all():
                 return np.where(intact, w, held)
             return w
@@ -278,17 +304,34 @@ class Simulation:
 
     def ask_activity(self) -> Callable[[], Activity]:
         """A function that waits for what was recorded up to now."""
-        asked = [self.process.ask(name, empty=True) for name in ("spikes", "counts", "levels", "voltages")]
+        tables = ("spikes", "counts", "levels", "voltages", "diverged")
+        asked = [self.process.ask(name, empty=True) for name in tables]
         return lambda: self._activity(*(answer() for answer in asked))
 
     def _activity(
-        self, spikes: np.ndarray, counts: np.ndarray, levels: np.ndarray, voltages: np.ndarray
+        self,
+        spikes: np.ndarray,
+        counts: np.ndarray,
+        levels: np.ndarray,
+        voltages: np.ndarray,
+        diverged: np.ndarray,
     ) -> Activity:
         if not np.isfinite(levels).all():
             raise TegmentumError(
                 "a modulator's level is no longer finite; check the parameters that were set"
             )
+        if diverged.size:
+            raise self._divergence(*diverged[:2])
         counts = counts.reshape(-1, len(self.channels))
         levels = levels.reshape(len(counts), len(self.brain.circuit.modulators))
         voltages = voltages.reshape(len(voltages) // max(self._probes, 1), self._probes)
         return Activity(spikes[::2], spikes[1::2], counts, levels, voltages)
+
+    def _divergence(self, array: int, cell: int) -> TegmentumError:
+        group = next(name for name, (k, *_) in self.process.arrays.items() if k == array).partition(".")[0]
+        places = self.wiring.blueprint.cells.items()
+        population = next(name for name, (own, cells) in places if own == group and cell < cells.stop)
+        return TegmentumError(
+            f"the cells of {population} diverged at dt = {self.brain.circuit['dt']:g} ms: their variables "
+            "are no longer finite. Set a smaller dt, or give their model a method such as exponential_euler"
+        )

@@ -9,8 +9,10 @@ import numpy as np
 
 from tegmentum.circuits.brain import Brain, ByChannels, Connections, polarity, stream
 from tegmentum.circuits.condition import Condition
+from tegmentum.circuits.plasticity import Rule
 from tegmentum.circuits.projection import Projection
 from tegmentum.engine.blueprint import PAIRS, TISSUE, Blueprint, factor_parameters, plastic_parameters
+from tegmentum.engine.transmission import TREATMENT_GAIN
 from tegmentum.errors import unknown
 from tegmentum.populations.population import UNNAMED_OUTCOMES, Sensation, Sense
 
@@ -146,7 +148,7 @@ class Wiring:
     def by_channels(self, bundle: str, weights: np.ndarray) -> ByChannels:
         """A plastic bundle's weights, by pair of channels."""
         name = self.plastic[bundle].name
-        flat, by_pair, start = weights[self.bundles[bundle].places[name]], {}, 0
+        flat, by_pair, start = weights[self.bundles[bundle].places[name]].astype(np.float32), {}, 0
         for pair, (sources, _) in self.connections[name].items():
             by_pair[pair] = Connections(sources, flat[start : start + sources.size].reshape(sources.shape))
             start += sources.size
@@ -172,6 +174,7 @@ class Wiring:
                         stream(self._seed, name, channel, variable).uniform(low, high, size)
                     )
         values = {key: np.concatenate(arrays) for key, arrays in parts.items()}
+        values |= {key: values[key][:1] for key in self.blueprint.shared & values.keys()}
         for name, modulator in self.brain.circuit.modulators.items():
             for variable in ("released", "slow", "set_point", "recent"):
                 if f"{name}_{variable}" in modulator.equations:
@@ -227,6 +230,13 @@ class Wiring:
                 continue
             if (dead := condition.dead[projection.target]).any():  # a dead cell's synapses do not learn
                 scale &= ~dead[synapses.post - self.span(projection.target)[1].start]
+            if isinstance(
+                projection.rule, Rule
+            ):  # it may act on cells without a spike, as a gap junction does
+                values[bundle, TREATMENT_GAIN] = np.array([condition.gain[name]])
+                scale &= ~condition.dead[projection.source][
+                    synapses.pre - self.span(projection.source)[1].start
+                ]
             values[bundle, "intact"], values[bundle, "gain"] = scale, np.array([gain])
             values |= {
                 (bundle, key): np.array([projection.si(key)]) for key in plastic_parameters(projection)

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Mapping
 from numbers import Real
-from typing import Annotated, Any, Literal, Self, SupportsFloat
+from typing import Annotated, Any, Self, SupportsFloat
 
 import numpy as np
 from pydantic import StringConstraints, model_validator
@@ -12,23 +12,10 @@ from pydantic import StringConstraints, model_validator
 from tegmentum.errors import InputError, unknown
 from tegmentum.files import parse
 from tegmentum.populations.distributions import Distribution, Normal, Uniform
+from tegmentum.populations.units import Unit, in_si
 from tegmentum.schema import Prose, ReadOnly
 
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
-Unit = Literal["1", "count", "ms", "s", "Hz", "mV", "pA", "nS", "pF"]
-
-UNITS: dict[Unit, tuple[float, str]] = {  # the factor to SI, and Brian's name for the SI unit
-    "1": (1, "1"),
-    "count": (1, "1"),
-    "ms": (1e-3, "second"),
-    "s": (1, "second"),
-    "Hz": (1, "hertz"),
-    "mV": (1e-3, "volt"),
-    "pA": (1e-12, "amp"),
-    "nS": (1e-9, "siemens"),
-    "pF": (1e-12, "farad"),
-}
-
 
 Amount = SupportsFloat | Distribution | None
 Value = Amount | tuple[Amount, str]
@@ -39,8 +26,8 @@ def _number(name: str, value: Any, unit: Unit) -> float:
     """A Python or NumPy number as it is, or a Brian2 quantity converted to `unit`."""
     brian2 = sys.modules.get("brian2")  # slow to import, and whoever has a quantity has imported it
     if brian2 and isinstance(value, brian2.Quantity) and value.size == 1:
-        factor, si_name = UNITS[unit]
-        if not brian2.have_same_dimensions(value, getattr(brian2, si_name, 1)):
+        factor, si_name = in_si(unit)
+        if not brian2.have_same_dimensions(value, brian2.Equations(f"x : {si_name}")["x"].dim):
             wanted = "a plain number" if si_name == "1" else f"in {unit}"
             raise InputError(f"{name} must be {wanted}, not {value}")
         value = float(f"{float(value) / factor:.15g}")  # so that 300*ms is 300, without a rounding error
@@ -59,6 +46,7 @@ class Parameter(ReadOnly):
     value: float | Distribution | None
     """In `unit`. A distribution gives each cell its own value. None means off, as for a clamp."""
     unit: Unit = "1"
+    """``1``, ``count``, or a unit such as ``ms``, ``nA``, ``uM`` or ``mS/cm2``."""
     meaning: Prose = ""
     source: Prose = "tuned"
     least: float = -1e6
@@ -69,7 +57,7 @@ class Parameter(ReadOnly):
     @model_validator(mode="before")
     @classmethod
     def _in_own_unit(cls, fields: Any) -> Any:
-        if not isinstance(fields, dict) or (unit := fields.get("unit", "1")) not in list(UNITS):
+        if not isinstance(fields, dict) or not isinstance(unit := fields.get("unit", "1"), str):
             return fields
         quantities = [key for key in ("value", "least", "most") if isinstance(fields.get(key), np.ndarray)]
         return fields | {key: _number(key, fields[key], unit) for key in quantities}
@@ -83,12 +71,12 @@ class Parameter(ReadOnly):
     def si(self) -> float:
         """The value as equations see it: in SI units, and -1 for off."""
         assert not isinstance(self.value, Distribution)
-        return -1.0 if self.value is None else self.value * UNITS[self.unit][0]
+        return -1.0 if self.value is None else self.value * in_si(self.unit).factor
 
     def drawn(self, rng: np.random.Generator, cells: int) -> np.ndarray:
         """A value for each of some cells, in SI units and within the allowed range."""
         assert isinstance(self.value, Distribution)
-        return self.value.draw(rng, cells).clip(self.least, self.most) * UNITS[self.unit][0]
+        return self.value.draw(rng, cells).clip(self.least, self.most) * in_si(self.unit).factor
 
     @property
     def shown(self) -> str:

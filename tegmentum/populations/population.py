@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from tegmentum.errors import unknown
 from tegmentum.populations.code import with_modulators
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, structural
 from tegmentum.schema import Prose, ReadOnly
@@ -12,6 +13,7 @@ Channels = Literal["single", "valence", "action", "stimulus", "outcome"]
 Sensation = Literal[
     "cue", "cue_off", "context", "context_off", "state", "state_off", "offer", "offer_off", "outcome", "end"
 ]
+Method = Literal["euler", "rk2", "rk4", "exponential_euler", "exact", "heun", "milstein"]
 VALENCES = ("appetitive", "aversive")
 UNNAMED_OUTCOMES = {"appetitive": "reward", "aversive": "punishment"}
 """What an outcome of each valence is called if its task gives it no name."""
@@ -23,13 +25,22 @@ class CellModel(ReadOnly):
     Besides its `parameters`, the equations may use each modulator's level (``dopamine``) and tone
     (``dopamine_tone``), ``light`` (optogenetic drive, in Hz), ``position`` (the cell's place in its channel,
     from 0 to 1) and ``polarity`` (-1 in an aversive channel, otherwise 1). The parameter ``tau_refractory``
-    is the refractory period. Variables marked ``(unless refractory)`` also hold still in a silenced cell.
+    is the refractory period, unless `refractory` is given.
+    Variables marked ``(unless refractory)`` also hold still in a silenced cell.
     """
 
     name: Identifier
     equations: str
     threshold: str = "v > 1"
     reset: str = "v = 0"
+    refractory: str | None = None
+    """As in Brian2: a duration such as ``2*ms``, or a condition under which a cell that has spiked stays
+    refractory, such as ``v > -40*mV``."""
+    method: Method | None = None
+    """Brian2's method of integration. By default it is ``euler``, or ``heun`` if noise is multiplicative."""
+    precision: Literal["single", "double"] | None = None
+    """By default double, as in Brian2, except in the built-in models. Single precision is faster, but a
+    variable stalls if a step changes it by less than a few parts in 10 million."""
     parameters: dict[Identifier, Parameter] = {}
     initial: dict[Identifier, tuple[float, float]] = {}
     """The range, in SI units, from which a variable's first value is drawn; otherwise it is 0."""
@@ -105,6 +116,9 @@ def population(
     Example:
         ``tg.population("rmtg", tg.models.INTEGRATOR, cells=30, rate=10)``
     """
+    for variable in model.initial:
+        if variable not in model.variables:
+            raise unknown(f"variable in the initial values of {name}:", variable, model.variables)
     model = with_modulators(model, modulators or {}, name)
     sizes: Mapping[str, Parameter] = {"cells": structural(20, "count", "cells per channel", 1, 100_000)}
     if channels == "stimulus":

@@ -1,5 +1,6 @@
 """The NWB objects of a recording: its tables in full, and room for its large arrays."""
 
+import re
 from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
@@ -14,6 +15,7 @@ from pynwb.epoch import TimeIntervals
 from pynwb.file import Subject
 from pynwb.misc import Units
 
+from tegmentum.populations.code import declarations
 from tegmentum.recording.nwb_paths import ARRAYS, RENAMED, SILENT_UNITS, TABLES
 from tegmentum.recording.recording import Array, Recording, block_rows, table
 
@@ -26,7 +28,8 @@ _MEANINGS = {
     "probes": "The columns of voltages",
     "pathways": "The columns of weights",
     "counts": "Spikes per bin and channel, over all the channel's cells; a time is the start of its bin",
-    "voltages": "Membrane potential per probe; 0 is reset and 1 is threshold",
+    "voltages": "Membrane potential per probe, in the unit that the table of probes gives",
+    "unit": "The unit of the cell's potential; threshold means that 0 is reset and 1 is threshold",
     "weights": "Mean weight per pathway",
     "spike_times": "Spike times, in seconds",
     "population": "The population's name",
@@ -80,10 +83,13 @@ def lay_out(rec: Recording, notes: str) -> bytes:
             nwb.create_processing_module(module, _MODULES[module])
         nwb.processing[module].add(item)
 
+    units = [_potential_unit(rec, population) for population in table("probes", rec.probes)["population"]]
     for name, path in TABLES.items():
         frame = table(name, getattr(rec, name))
         if frame.empty:
             continue
+        if name == "probes":
+            frame = frame.assign(unit=units)
         if name == "trials":
             nwb.trials = _table(name, frame, kind=TimeIntervals)
         elif name == "units" and rec.spike_times.shape[0]:
@@ -103,7 +109,13 @@ def lay_out(rec: Recording, notes: str) -> bytes:
     for name, array, step, unit, meaning in (
         ("counts", rec.counts, rec.bin_width, "spikes", _MEANINGS["counts"]),
         ("levels", rec.levels, rec.bin_width, "resting level", levels),
-        ("voltages", rec.voltages, rec.dt, "threshold", _MEANINGS["voltages"]),
+        (
+            "voltages",
+            rec.voltages,
+            rec.dt,
+            units[0] if len(set(units)) == 1 else "mixed",
+            _MEANINGS["voltages"],
+        ),
     ):
         rows, columns = array.shape
         if rows >= columns > 0:
@@ -118,6 +130,18 @@ def lay_out(rec: Recording, notes: str) -> bytes:
     with h5py.File(image, "w") as file, NWBHDF5IO(file=file, mode="w") as io:
         io.write(nwb)
     return image.getvalue()
+
+
+def _potential_unit(rec: Recording, population: str) -> str:
+    """The unit in which a population's equations have v, if the recording describes its circuit."""
+    described = rec.provenance.get("circuit", {}).get("populations", {}).get(population)
+    if described is None:
+        return "unknown"
+    model = described["model"]
+    unit = declarations(model["equations"])["v"].unit
+    if unit == "1":
+        return "threshold" if re.search(r">=?\s*1(\.0*)?(?![\w.*])", model["threshold"]) else "dimensionless"
+    return "volts" if unit in ("volt", "V") else unit
 
 
 def _column(name: str, data: Any) -> VectorData:

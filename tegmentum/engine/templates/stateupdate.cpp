@@ -27,7 +27,7 @@
         int _moved = 0, _ticked = 0;
         for (int _idx = _first; _idx < _first + 32; _idx++) {
             {% for name in state %}
-            const float _was_{{name}} = _ptr_array_{{owner.name}}_{{name}}[_idx];
+            const auto _was_{{name}} = _ptr_array_{{owner.name}}_{{name}}[_idx];
             {% endfor %}
             {{vector_code|autoindent}}
             {% for name in state %}

@@ -30,4 +30,10 @@
         } while (_fired);
     }
     {{spikes}}[N] = _count;
+    {% if _uses_refractory %}
+    for (int _k = 0; _k < _count; _k++) {
+        {{not_refractory}}[{{spikes}}[_k]] = false;
+        {{lastspike}}[{{spikes}}[_k]] = {{t}};
+    }
+    {% endif %}
 {% endblock %}
