@@ -3,7 +3,7 @@ site_description: Reinforcement learning by spiking neurons
 use_directory_urls: false # so that the site opens from disk
 exclude_docs: |
   *.py
-  results.jsonl
+  *.jsonl
   __pycache__/
 hooks: [docs/parameters.py]
 
@@ -35,7 +35,8 @@ nav:
   - index.md
   - install.md
   - tutorial.md
-  - How to: [tasks.md, lesions.md, rewiring.md, clusters.md, compare.md]
-  - The science: [model.md, parameters.md, metalearning.md, validation.md, scorecard.md, gallery.md]
+  - How to: [tasks.md, corridor.md, lesions.md, rewiring.md, clusters.md, bold.md]
+  - Your own data: [fit.md, replay.md, compare.md]
+  - The science: [model.md, parameters.md, metalearning.md, validation.md, scorecard.md, gallery.md, fits.md]
   - Reference: [cli.md, api.md, recording.md, speed.md]
   - contributing.md

@@ -28,13 +28,17 @@ if TYPE_CHECKING:
     from tegmentum.circuits.projection import projection
     from tegmentum.circuits.roles import Roles
     from tegmentum.engine.network import plain_network as brian_network
-    from tegmentum.errors import InputError, RangeWarning, TegmentumError
+    from tegmentum.errors import InputError, RangeWarning, SeedWarning, TegmentumError
     from tegmentum.experiments.compare import compare
+    from tegmentum.experiments.replaying.replay import replay
+    from tegmentum.experiments.replaying.sessions import Sessions, read_sessions
     from tegmentum.experiments.result import Result, load
     from tegmentum.experiments.run import rerun, run
     from tegmentum.experiments.study import Study, atlas, study
     from tegmentum.experiments.sweep import sweep
     from tegmentum.findings.scorecard import reproduce
+    from tegmentum.fitting.fit import fit
+    from tegmentum.fitting.result import Fit
     from tegmentum.populations import models
     from tegmentum.populations.distributions import Normal, Uniform
     from tegmentum.populations.parameter import Parameter
@@ -50,6 +54,7 @@ __all__ = [
     "Brain",
     "CellModel",
     "Circuit",
+    "Fit",
     "InputError",
     "Normal",
     "Parameter",
@@ -58,7 +63,9 @@ __all__ = [
     "Result",
     "Roles",
     "Rule",
+    "SeedWarning",
     "Sense",
+    "Sessions",
     "Study",
     "Task",
     "TegmentumError",
@@ -72,6 +79,7 @@ __all__ = [
     "describe",
     "diff",
     "doya2002",
+    "fit",
     "load",
     "models",
     "modulator",
@@ -79,6 +87,8 @@ __all__ = [
     "population",
     "preset",
     "projection",
+    "read_sessions",
+    "replay",
     "reproduce",
     "rerun",
     "run",
@@ -92,6 +102,7 @@ _HOMES = {
     "Brain": "circuits.brain:Brain",
     "CellModel": "populations.population:CellModel",
     "Circuit": "circuits.circuit:Circuit",
+    "Fit": "fitting.result:Fit",
     "InputError": "errors:InputError",
     "Normal": "populations.distributions:Normal",
     "Parameter": "populations.parameter:Parameter",
@@ -100,7 +111,9 @@ _HOMES = {
     "Result": "experiments.result:Result",
     "Roles": "circuits.roles:Roles",
     "Rule": "circuits.plasticity:Rule",
+    "SeedWarning": "errors:SeedWarning",
     "Sense": "populations.population:Sense",
+    "Sessions": "experiments.replaying.sessions:Sessions",
     "Study": "experiments.study:Study",
     "Task": "tasks.task:Task",
     "TegmentumError": "errors:TegmentumError",
@@ -114,6 +127,7 @@ _HOMES = {
     "describe": "circuits.describe:describe",
     "diff": "circuits.diff:diff",
     "doya2002": "circuits.doya2002:doya2002",
+    "fit": "fitting.fit:fit",
     "load": "experiments.result:load",
     "models": "populations.models:",
     "modulator": "circuits.modulator:modulator",
@@ -121,6 +135,8 @@ _HOMES = {
     "population": "populations.population:population",
     "preset": "circuits.presets:preset",
     "projection": "circuits.projection:projection",
+    "read_sessions": "experiments.replaying.sessions:read_sessions",
+    "replay": "experiments.replaying.replay:replay",
     "reproduce": "findings.scorecard:reproduce",
     "rerun": "experiments.run:rerun",
     "run": "experiments.run:run",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tegmentum import tasks
 from tegmentum.cli import printing
+from tegmentum.cli.fit import run_fit
 from tegmentum.errors import InputError
 from tegmentum.files import parse
 from tegmentum.interventions import Treatment
@@ -98,6 +99,13 @@ def replay(arguments: Namespace) -> None:
 
         result = execute(planned, folder, procedure=Playback)
     _report(result, folder, arguments.figures)
+
+
+def fit(arguments: Namespace) -> None:
+    # A circuit that goes by its name or its file can be the start of fitted.toml.
+    by_name = arguments.circuit and not arguments.trained
+    subject = arguments.circuit if by_name else _brain(arguments.trained, arguments.circuit)
+    run_fit(arguments, subject, named_columns(arguments))
 
 
 def _report(result: "Result", folder: Path, figures: bool, references: bool = False) -> None:
@@ -218,6 +226,7 @@ def compare(arguments: Namespace) -> None:
 COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "run": run,
     "replay": replay,
+    "fit": fit,
     "sweep": sweep,
     "study": study,
     "atlas": atlas,

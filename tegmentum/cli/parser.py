@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
+from tegmentum.cli.fit import add_arguments as fit_options
 from tegmentum.errors import InputError, unknown
 
 _OUT = "where to write; by default a new folder in runs/"
@@ -159,6 +160,11 @@ def parser() -> ArgumentParser:
     replay.add_argument("--deliberation", type=float, metavar="SECONDS", help=reading)
     _sensor(replay)
     replay.add_argument("--no-figures", dest="figures", action="store_false", help="draw nothing")
+
+    fit = command("fit", "fit parameters to an animal's choices or dopamine, and score them; it resumes")
+    table_options(fit)
+    fit_options(fit)
+    _brain(fit)
 
     sweep = command("sweep", "run every combination of some values on several seeds; it resumes")
     _batch(sweep, seeds=1)

@@ -1,1 +1,1 @@
-"""Fit a circuit's parameters to an animal's choices or dopamine, and score it on data that it has not seen."""
+"""Fit a circuit's parameters to an animal's choices or dopamine, and score it on held-out data."""

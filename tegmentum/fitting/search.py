@@ -1,8 +1,8 @@
 """The search for the best point of a unit cube, when each evaluation is slow and noisy.
 
 CMA-ES chooses the points. It sees only each evaluation's loss, but an evaluation gives far more: a prediction
-for every trial. Regressing those on the points gives an emulator of the circuit, in which the spiking noise has
-been averaged away. The emulator's best point joins each generation, and the last one is the estimate.
+for every trial. Regressing those on the points gives an emulator of the circuit, in which the spiking noise
+has been averaged away. The emulator's best point joins each generation, and the last one is the estimate.
 """
 
 from itertools import combinations_with_replacement
@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
 
 
 class Search:
-    """Ask for a generation's points, and tell their predictions. The same answers bring the same questions."""
+    """Ask for a generation's points, and tell their predictions. The same seed asks the same again."""
 
     def __init__(self, loss: Loss, start: np.ndarray, seed: int) -> None:
         self._loss, self._start = loss, start

@@ -1,8 +1,8 @@
 """The small models of choice that a circuit is judged beside, fitted by maximum likelihood.
 
-Each gives an action the log-odds ``weights @ features + preference[state, action]``. They start afresh where the
-circuit does. If there are several states, each model is fitted twice, learning in each state apart and across all
-of them, and the version that fits the training trials better is kept.
+Each gives an action the log-odds ``weights @ features + preference[state, action]``. They start afresh where
+the circuit does. If there are several states, each model is fitted twice, learning in each state apart and
+across all of them, and the version that fits the training trials better is kept.
 """
 
 from collections.abc import Callable
