@@ -18,7 +18,7 @@ from lab_tasks import pavlov, same_spikes, trained
 
 import tegmentum as tg
 from tegmentum.cli import main
-from tegmentum.experiments.batch import _folder_name
+from tegmentum.experiments.batch import folder_name
 from tegmentum.experiments.pool import completed
 from tegmentum.experiments.setup import Setup
 
@@ -156,7 +156,7 @@ def test_a_worker_that_dies_loses_no_other_job():
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.sets(st.text(st.characters(codec="utf-8")) | st.text("aA/.", max_size=3), max_size=8))
 def test_any_groups_get_distinct_plain_folders(groups):
-    names = {_folder_name({"group": group, "seed": 0}).casefold() for group in groups}
+    names = {folder_name({"group": group, "seed": 0}).casefold() for group in groups}
     assert len(names) == len(groups)
     assert all(re.fullmatch(r"\w[\w.=-]{,120}", name, re.ASCII) for name in names)
 

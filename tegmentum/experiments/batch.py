@@ -73,7 +73,7 @@ def run_batch(
     for seed in seeds:  # outermost, so that an interrupted batch has whole pairs
         for group, digest in zip(groups, digests, strict=True):
             values = {legible(k): legible(v) if isinstance(v, str) else v for k, v in group.values.items()}
-            name = _folder_name({**values, "seed": seed})
+            name = folder_name({**values, "seed": seed})
             entries[name] = Entry(values={"seed": seed, **values}, digest=digest)
             work[name] = _Job(group.setup, seed, own_version, None)
     varied = list(map(legible, groups[0].values))
@@ -127,7 +127,7 @@ def _run_all(
                 after_each()
 
 
-def _folder_name(values: Mapping[str, float | str]) -> str:
+def folder_name(values: Mapping[str, float | str]) -> str:
     """Readable, safe on any disk, and distinct even where letter case is not."""
     label = "_".join(f"{name}={value}" for name, value in values.items())
     safe = re.sub(r"[^a-z0-9_.=-]+", "-", label.lower())[-100:].lstrip(".-=")

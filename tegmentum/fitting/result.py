@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from tegmentum.circuits.brain import Brain
 from tegmentum.errors import unknown
-from tegmentum.experiments.batch import _folder_name as folder_name
+from tegmentum.experiments.batch import folder_name
 from tegmentum.experiments.summaries import write_csv
 from tegmentum.fitting.circuit_file import circuit_file
 from tegmentum.fitting.folder import CIRCUIT_FILE, SUMMARY
