@@ -4,7 +4,7 @@ It is measured as a psychometric curve is. Light tilts that input toward one of 
 cells then race as in any free choice. Nothing of the curve reaches the neurons.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -51,11 +51,11 @@ class ChoiceCurve:
 
 
 def measure_curve(
-    simulation: Simulation, treatment: Treatment, state: str, deliberation: float
+    simulation: Simulation, treatment: Treatment, state: str, actions: Sequence[str], deliberation: float
 ) -> ChoiceCurve:
     """Measure the curve of a brain at rest, under a treatment. It leaves other settings in the simulation."""
     bench = _Bench(simulation, treatment, state)
-    actions, tones = simulation.brain.actions, _resting_tones(simulation, treatment)
+    tones = _resting_tones(simulation, treatment)
     if len(actions) < 2:
         return ChoiceCurve(bench.inputs, 0, {}, {}, {})
     # Motor channels are alike unless one was treated, and needless biases would only add noise.
@@ -65,7 +65,10 @@ def measure_curve(
     sides = list(product((-1, 1), repeat=len(tones)))
     races = max(4, _RACES // (len(pairs) * len(_TILTS) * len(sides)))
     design, outcomes = [], []
-    for pair, tilt in product(pairs, _TILTS):
+    # What a trained brain prefers is offset, or it would win every race.
+    balance = {pair: bench.balance(pair, deliberation) if simulation.brain.learned else 0 for pair in pairs}
+    for pair, step in product(pairs, _TILTS):
+        tilt = balance[pair] + step
         lead = bench.lead(pair, tilt, deliberation)
         contrast = [(action == pair[0]) - (action == pair[1]) for action in actions if lopsided]
         for side in sides:
@@ -169,6 +172,13 @@ class _Bench:
             spikes += simulation.drain().counts.sum(axis=0) @ weights
             self._recover(until=0)
         return spikes / _READINGS / seconds
+
+    def balance(self, pair: tuple[str, str], seconds: float) -> float:
+        """About the tilt at which neither action leads. A Hz of light moves a rate by a Hz or less."""
+        tilt = 0.0
+        for _ in range(4):
+            tilt -= self.lead(pair, tilt, seconds)
+        return tilt
 
     def winners(
         self, pair: tuple[str, str], tilt: float, clamps: dict[str, float], races: int

@@ -31,8 +31,10 @@ class Playback(Procedure):
         self._settled = Snapshot(simulation)
         self._curve: ChoiceCurve | None = None
         if with_curve and self._script.has_choices:
-            state = planned.task.states[0]
-            self._curve = measure_curve(simulation, planned.treatment, state, self._script.deliberation)
+            state, actions = planned.task.states[0], planned.task.actions
+            self._curve = measure_curve(
+                simulation, planned.treatment, state, actions, self._script.deliberation
+            )
             self.animal.restore_settings()
             self.finish_bin()
         self._played: list[tuple[int, int, float, float]] = []

@@ -82,18 +82,10 @@ class Script:
             yield [Step(gap, False, "choice", row)]
 
     def _event_trials(self, session: pd.DataFrame) -> Iterator[list[Step]]:
-        rows = list(session.sort_values("time", kind="stable").itertuples())
-        # Times count from the first, in whole microseconds, so that a cue ends before one that starts then.
-        moments = [(round(row.time - rows[0].time, 6), 1, row.event, row) for row in rows]
-        next_onsets: dict[str, float] = {}
-        for time, _, kind, row in moments[::-1]:
-            if kind == "cue":
-                end = min(round(time + row.duration, 6), next_onsets.get(row.name, np.inf))
-                moments.append((end, 0 if end > time else 2, "cue_off", row))
-                next_onsets[row.name] = time
+        moments = _moments(session)
         trial: list[Step] = []
-        last, cues_on, group = 0.0, 0, rows[0].group
-        for time, _, kind, row in sorted(moments, key=lambda moment: moment[:2]):
+        last, cues_on, group = 0.0, 0, moments[0][2].group
+        for time, kind, row in moments:
             if kind != "cue_off" and row.group != group:
                 yield trial
                 trial, group = [], row.group
@@ -101,3 +93,18 @@ class Script:
             trial.append(Step(min(time - last, longest), time - last > longest and not cues_on, kind, row))
             last, cues_on = time, cues_on + (kind == "cue") - (kind == "cue_off")
         yield trial
+
+
+def _moments(session: pd.DataFrame) -> list[tuple[float, str, Any]]:
+    """A session's events and the ends of its cues, in order: the time since the first, the kind, the row."""
+    rows = list(session.sort_values("time", kind="stable").itertuples())
+    moments: list[tuple[float, float, str, Any]] = []
+    next_onsets: dict[str, float] = {}
+    for place, row in reversed(list(enumerate(rows))):
+        time = round(row.time - rows[0].time, 6)  # so that a cue that ends as another starts, ends first
+        moments.append((time, place, row.event, row))
+        if row.event == "cue":
+            end = min(round(time + row.duration, 6), next_onsets.get(row.name, np.inf))
+            moments.append((end, place + 0.5, "cue_off", row))
+            next_onsets[row.name] = time
+    return [(time, kind, row) for time, _, kind, row in sorted(moments, key=lambda moment: moment[:2])]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 from math import nan
 from pathlib import Path
 from typing import Any, Literal
@@ -38,6 +39,7 @@ ROLES: dict[str, tuple[str, ...]] = {
     "name": ("event_name",),
     "amount": ("size", "magnitude"),
     "duration": _with_units("duration"),
+    "trial": ("trial_id", "trial_number"),
     "cue_time": _with_units("cue_time", "cue_onset"),
     "outcome_time": _with_units("outcome_time", "reward_time"),
     "animal": (
@@ -54,7 +56,13 @@ ROLES: dict[str, tuple[str, ...]] = {
     "session": ("session_id",),
 }
 """Each role that a column can have, with the other names by which it is recognised."""
-_LAYOUTS = (("choice", "reward"), ("time", "event"), ("cue_time", "outcome_time"))
+_LAYOUTS = {
+    ("choice", "reward"): ("time", "state", "offered", "block"),
+    ("time", "event"): ("name", "amount", "reward", "duration", "trial"),
+    ("cue_time", "outcome_time"): ("name", "amount", "reward", "duration"),
+}
+"""The roles that each kind of table needs, and those that it may have besides animal and session."""
+_OWNERS = ("animal", "session")
 _EVENTS = ("cue", "outcome", "omission", "reward", "punishment")
 _MISSED = ("none", "miss", "missed", "no response", "no_response", "timeout", "omission", "omitted", "-")
 _LONGEST_NAME = 200
@@ -82,6 +90,8 @@ class Sessions:
     """The names and the reward unit of the whole table, which a subset keeps."""
     headers: dict[str, str]
     """The column that was read for each role."""
+    ignored: list[str]
+    """The table's other columns."""
 
     @property
     def kind(self) -> Literal["choices", "events"]:
@@ -130,6 +140,8 @@ class Sessions:
         """How the table was understood, for its owner to check."""
         read = ", ".join(role if name == role else f"{role}={name}" for role, name in self.headers.items())
         lines = [repr(self)[1:-1], f"  columns: {read}"]
+        if self.ignored:
+            lines.append(f"  not used: {', '.join(self.ignored[:20])}")
         if self.kind == "choices":
             lines.append(
                 f"  choices: {', '.join(self.actions)}; {(self.rows['choice'] == '').sum():,} missed"
@@ -166,13 +178,14 @@ def read_sessions(
         ```
     """
     columns = dict(columns or {})
-    layouts = [layout for layout in _LAYOUTS if set(layout) - {"time"} & set(columns)] or _LAYOUTS
+    # A role that the user names may tell which kind of table is meant.
+    layouts = [needs for needs, more in _LAYOUTS.items() if set(columns) <= {*needs, *more, *_OWNERS}]
+    if not layouts and set(columns) <= set(ROLES):
+        raise InputError(f"no kind of table has all these roles: {', '.join(columns)}")
     found = read_table(table, {}, ROLES, columns=columns, one_of=layouts)
     if len(found.lines) > MAX_TRIALS:
         raise InputError(f"{found.path} has {len(found.lines):,} rows; the limit is {MAX_TRIALS:,}")
-    rows = pd.DataFrame(
-        {"line": found.lines, **{role: _labels(found, role) for role in ("animal", "session")}}
-    )
+    rows = pd.DataFrame({"line": found.lines, **{role: _labels(found, role) for role in _OWNERS}})
     layout = next(layout for layout in layouts if all(role in found for role in layout))
     if "choice" in layout:
         rows, names = _choices(found, rows, [missed] if isinstance(missed, str) else list(map(str, missed)))
@@ -183,8 +196,11 @@ def read_sessions(
     further = found.including(extra)
     numbers = pd.DataFrame({column: further.numbers(column, nan, truth=True) for column in extra})
     numbers = numbers.reindex(rows.index).reset_index(drop=True)
+    roles = [role for role in (*layout, *_LAYOUTS[layout], *_OWNERS) if role in found]
+    headers = {role: found.headers[role] for role in roles}
+    ignored = [name for name in (*found.headers.values(), *found.ignored) if name not in headers.values()]
     return Sessions(
-        rows.reset_index(drop=True), numbers, Task.build(Replayed, data, found.path), found.headers
+        rows.reset_index(drop=True), numbers, Task.build(Replayed, data, found.path), headers, ignored
     )
 
 
@@ -310,6 +326,10 @@ def _durations(table: Table, cues: ArrayLike) -> np.ndarray:
     return np.where(cues, np.where(durations >= MIN_DURATION, durations, CUE_DURATION), nan)
 
 
+def _amount_role(table: Table) -> str:
+    return "amount" if "amount" in table else "reward"
+
+
 def _events(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     """The events of a table with a row for each."""
     kinds = pd.Series(table.text("event")).str.casefold()
@@ -317,9 +337,10 @@ def _events(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     _refuse(table, ~kinds.isin(_EVENTS), "event", problem)
     times, cues = table.seconds("time"), kinds == "cue"
     _check_order(table, rows, times, "time")
-    amounts = _amounts(table, "amount")
+    role = _amount_role(table)
+    amounts = _amounts(table, role)
     if not np.isnan(amounts[~cues]).all():
-        _refuse(table, np.isnan(amounts) & ~cues & (kinds != "omission"), "amount", "is missing")
+        _refuse(table, np.isnan(amounts) & ~cues & (kinds != "omission"), role, "is missing")
     amounts = np.nan_to_num(amounts, nan=1)
     amounts = np.where(kinds == "punishment", -abs(amounts), amounts)
     return rows.assign(
@@ -328,6 +349,7 @@ def _events(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         name=_labels(table, "name", blanks=True),
         amount=np.select([cues, kinds == "omission"], [nan, 0], amounts),
         duration=_durations(table, cues),
+        group=_labels(table, "trial", blanks=True),
     )
 
 
@@ -339,14 +361,14 @@ def _trial_events(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     _refuse(table, outcome_times < cue_times, "outcome_time", "is before the cue; count both from one start")
     if not (cued | due).any():
         raise InputError(f"{table.path} has no time of a cue or of an outcome")
-    role = "amount" if "amount" in table else "reward"
+    role = _amount_role(table)
     amounts = _amounts(table, role) if role in table else np.ones(len(rows))
     _refuse(table, np.isnan(amounts) & due, role, "is missing; write 0 for an omitted outcome")
     names = _labels(table, "name", blanks=True)
     cues = rows.assign(time=cue_times, event="cue", name=names, amount=nan, duration=_durations(table, cued))
     kinds = np.where(amounts == 0, "omission", "outcome")
     outcomes = rows.assign(time=outcome_times, event=kinds, name="", amount=amounts, duration=nan)
-    return pd.concat([cues[cued], outcomes[due]]).sort_index(kind="stable")
+    return pd.concat([cues[cued], outcomes[due]]).sort_index(kind="stable").assign(group=lambda e: e["line"])
 
 
 def _in_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -375,7 +397,12 @@ def _in_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
 
 
 def _split(session: pd.DataFrame) -> list[list[Any]]:
-    """A session's events by trial. One ends after an outcome, after a pause, or when its cue comes again."""
+    """A session's events by trial.
+
+    Unless the table numbers them, a trial ends after an outcome, after a pause, or when its cue comes again.
+    """
+    if (session["group"] != "").all():
+        return [list(trial) for _, trial in groupby(session.itertuples(), key=lambda event: event.group)]
     trials: list[list[Any]] = []
     shown: set[str] = set()
     last, cues_end, waiting = -np.inf, -np.inf, False
