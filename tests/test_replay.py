@@ -118,7 +118,7 @@ def test_the_brain_chooses_freely_at_the_rates_that_p_choice_gives(trials, error
 def pairings():
     """Two sessions of a tone and water, at times that no time step divides; the last water is left out."""
     rows = [
-        (session, 1.7e9 + 8.00037 * k + delay, event, name, 4 * (k < 15))
+        (session, 1.7e9 + 8.00037 * k + 3 * (k % 3 == 1) + 1.3 * (k % 2) + delay, event, name, 4 * (k < 15))
         for session in "12"
         for k in range(16)
         for delay, event, name in ((0, "cue", "tone"), (1.5, "outcome", "water"))
@@ -143,7 +143,7 @@ def test_events_come_at_their_own_times_and_teach(pairings, tmp_path):
 def test_sessions_follow_one_another_only_within_an_animal(pairings):
     table = pd.concat([pairings.assign(animal="m1"), pairings.head(2).assign(animal="m2")])
     found = evaluate(CIRCUIT, read_sessions(table), wanted=["response"], carry=True).table["response"]
-    assert found[32] > 1.5 > abs(found[64])
+    assert found[32] > 1.5 > abs(found[64])  # the first tone of the second session, and of the second mouse
 
 
 def test_a_long_gap_is_shortened():

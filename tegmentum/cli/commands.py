@@ -12,6 +12,7 @@ from tegmentum.cli.fit import run_fit
 from tegmentum.errors import InputError
 from tegmentum.files import parse
 from tegmentum.interventions import Treatment
+from tegmentum.names import legible
 from tegmentum.recording.folder import check_unused, recording_at, reserved
 
 if TYPE_CHECKING:
@@ -144,7 +145,7 @@ def study(arguments: Namespace) -> None:
     shared["set"] = {name: treated["set"].pop(name) for name in [*treated["set"]] if name.startswith("task.")}
     words = [arguments.circuit, *arguments.lesion, *(f"silence {name}" for name in arguments.silence)]
     words += [f"{name}={value:g}" for key in _TABLES for name, value in treated[key].items()]
-    if not (label := ", ".join(filter(None, words))):
+    if not (label := legible(", ".join(filter(None, words)))):
         raise InputError("a study needs a treatment, such as --lesion stn or --drug d2_block=0.5")
     both = Setup(_brain(arguments.trained, None), _task(arguments), shared)
     for name, value in arguments.both:

@@ -17,6 +17,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tegmentum.errors import InputError
+from tegmentum.names import legible
 from tegmentum.tables import Table, as_number, is_missing, read_table
 from tegmentum.tasks import Task
 from tegmentum.tasks.limits import MAX_AMOUNT, MAX_NAMES, MAX_SECONDS, MAX_TRIALS, MIN_DURATION
@@ -192,7 +193,7 @@ def read_sessions(
     else:
         rows, names = _in_trials(_events(found, rows) if "event" in layout else _trial_events(found, rows))
     name = "table" if isinstance(table, pd.DataFrame) else Path(table).name.partition(".")[0] or "table"
-    data = {"kind": "replay", "name": name[:_LONGEST_NAME], "iti": 0, **names}
+    data = {"kind": "replay", "name": legible(name)[:_LONGEST_NAME], "iti": 0, **names}
     further = found.including(extra)
     numbers = pd.DataFrame({column: further.numbers(column, nan, truth=True) for column in extra})
     numbers = numbers.reindex(rows.index).reset_index(drop=True)
