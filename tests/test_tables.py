@@ -171,6 +171,7 @@ def test_a_script_plays_each_event_once_and_keeps_every_short_gap(events):
         ("mouse,t_-0.50,t_0.00,t_0.50,t_1.00\na,0,2,5,3\nb,-2,2,3,3\n", {}),
         ("-500ms,0ms,500ms,1000ms\n0,2,5,3\n-2,2,3,3\n", {}),
         ("trial,p.1,p.2,p.3,p.4\n1,0,2,5,3\n2,-2,2,3,3\n", {"start": -0.5, "sampling_rate": 2}),
+        ("p-1,p-10,p-2,p-3\n0,3,2,5\n-2,3,2,3\n", {"start": -0.5, "sampling_rate": 2}),
         ("0,2,5,3\n-2,2,3,3\n", {"start": -0.5, "sampling_rate": 2}),
         ("Time,12:05\ntime,dff\n-.5,-1\n0,2\n.5,4\n1,3\n", {}),
     ],

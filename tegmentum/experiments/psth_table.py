@@ -188,12 +188,14 @@ def _numbered_columns(header: Sequence[str]) -> dict[str, float]:
 
 def _row_per_trial(table: Table, sampling: _Sampling, signal: str) -> Samples:
     numbered = _numbered_columns(table.ignored)
-    names, times = list(numbered), list(numbered.values())
+    if all(number < 0 and number.is_integer() for number in numbered.values()):  # as in sample-1, sample-2
+        numbered = {name: -number for name, number in numbered.items()}
+    names, times = sorted(numbered, key=numbered.__getitem__), sorted(numbered.values())
     if not names:
         raise InputError(f"{table.path} has no column 'time'; name it with --column time=NAME")
     if sampling.sampling_rate:
         times = [k / sampling.sampling_rate for k in range(len(names))]
-    elif times != sorted(set(times)) or times[-1] - times[0] > _LONGEST_SPAN or _only_count(times):
+    elif len(set(times)) < len(times) or times[-1] - times[0] > _LONGEST_SPAN or _only_count(times):
         raise InputError(
             f"{table.path}: the columns {names[0]!r} to {names[-1]!r} do not give times in seconds; give "
             "--sampling-rate in Hz, and --start for the time of the first"
