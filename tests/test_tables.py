@@ -182,7 +182,7 @@ def test_traces_as_programs_export_them(saved, text, options):
 
 
 def test_a_column_per_condition(saved):
-    rows, _ = read_psth(saved("time,cued,cued_sem,omitted\n0,5,1,4\n1,6,1,3\n2,7,2,2\n"))
+    rows, _ = read_psth(saved("time,cued,cued_sem,omitted,remarks\n0,5,1,4,checked\n1,6,1,3\n2,7,2,2\n"))
     assert rows.groupby("condition")["recorded"].agg(list).to_dict() == {
         "cued": [5, 6, 7],
         "omitted": [4, 3, 2],

@@ -153,8 +153,10 @@ def _row_per_time(table: Table, sampling: _Sampling, signal: str) -> Samples:
 
 
 def _column_per_trace(table: Table, sampling: _Sampling, signal: str) -> Samples:
-    """Each other column is a condition, a condition's SEM, or a trial."""
-    names = table.ignored
+    """Each other column is a condition, a condition's SEM, or a trial. Columns of remarks are skipped."""
+    names = [
+        name for name, cells in table.other_cells.items() if any(as_number(c) is not None for c in cells)
+    ]
     if not names or any(role in table for role in ("condition", "trial", "sem", "led")):
         present = ", ".join(map(repr, names[:12])) or "none"
         raise InputError(
