@@ -146,6 +146,16 @@ def test_sessions_follow_one_another_only_within_an_animal(pairings):
     assert found[32] > 1.5 > abs(found[64])  # the first tone of the second session, and of the second mouse
 
 
+def test_a_trained_brain_with_three_actions_and_a_window(replayed):
+    table = pd.DataFrame({"choice": list("bcab"), "reward": 0, "time": [0, 5, 1e5, 1e5 + 0.1]})
+    window = {"event": "choice", "name": "c", "duration": 0.1, "silence": "snc"}
+    brain = tg.load(replayed[1]).brain  # that of the second mouse
+    done = evaluate(brain, read_sessions(table), wanted=["p_choice"], window=window)
+    assert done.table.loc[0, ["p.a", "p.b", "p.c"]].astype(float).idxmax() == "p.b"
+    assert done.times["state"].diff().tolist()[1:] == pytest.approx([5, 10.54, 1.04], abs=0.02)
+    assert tg.analysis.event_times(done.recording, "window") == pytest.approx([done.times["choice"][1]])
+
+
 def test_a_long_gap_is_shortened():
     sessions = read_sessions(pd.DataFrame({"time": [0, 1e7, 2e7], "event": "outcome"}))
     done = evaluate(CIRCUIT, sessions, wanted=["response"])

@@ -80,7 +80,8 @@ def voltages(
         stop: The same; by default the run's end.
 
     Returns:
-        A row per time step, and a column per cell, labelled by channel and cell. 0 is reset and 1 threshold.
+        A row per time step, and a column per cell, labelled by channel and cell. The unit is that of the
+        cell model's v: in the built-in models 0 is reset and 1 is threshold.
     """
     rec = recording_of(rec)
     probed = (rec.probes["population"] == population).to_numpy()

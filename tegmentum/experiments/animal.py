@@ -65,6 +65,7 @@ class Animal:
 
     def start_clock(self) -> None:
         self._origin = self.simulation.step
+        self.simulation.start_clock()
 
     # The experimenter's side.
 

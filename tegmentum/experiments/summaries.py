@@ -52,7 +52,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         is_formula = isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
         return f"'{value}" if is_formula and not _PLAIN_NUMBER.fullmatch(str(value)) else value
 
+    def as_digits(number: float) -> str:
+        return f"{number:.10g}" if abs(number) < 1e6 else f"{number:.15g}"  # a clock's time keeps its ms
+
     with whole(path) as partial:
         table.map(as_text).rename(columns=as_text).to_csv(
-            partial, index=False, float_format="%.10g", encoding="utf-8"
+            partial, index=False, float_format=as_digits, encoding="utf-8"
         )

@@ -149,7 +149,10 @@ class Recording:
     probes: pd.DataFrame
     """The columns of `voltages`: population, channel, cell."""
     voltages: Array
-    """Membrane potential per time step and probe; 0 is reset and 1 is threshold."""
+    """Membrane potential per time step and probe, in the unit of the cell model's v.
+
+    In the built-in models 0 is reset and 1 is threshold.
+    """
     provenance: Mapping[str, Any]
     """All that is needed to run it again, as JSON values: circuit, task, seed, treatment and more."""
     complete: bool = True
