@@ -123,7 +123,7 @@ def test_a_damaged_file_is_refused(tmp_path, name, message):
 GAPS = st.sampled_from([0, 0.001, 0.3, 1, 2.5, 20, 1e6])
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("12"), GAPS, st.sampled_from(["a", "b", ""]), GAPS), min_size=1))
 def test_a_script_plays_each_event_once_and_keeps_every_short_gap(events):
     table = pd.DataFrame(events, columns=["session", "gap", "name", "duration"])

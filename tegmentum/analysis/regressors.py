@@ -98,7 +98,7 @@ def regressors(
         rest = _resting_rate(rec, rec.roles.error)
         for prefix, onsets in moments.items():
             found[f"{prefix}response"] = rate(rec, rec.roles.error, onsets, window) - rest
-    given = {"kernel": kernel, "modulator": modulator}
+    given: dict[str, Any] = {"kernel": kernel, "modulator": modulator}
     sensor = stored_sensor(rec.provenance["replay"]) | {k: v for k, v in given.items() if v is not None}
     if "sensor" in wanted and (modulator or sensor["modulator"] in rec.modulators):
         offsets = np.r_[0, np.arange(window[0] + rec.bin_width / 2, window[1], rec.bin_width)]

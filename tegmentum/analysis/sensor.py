@@ -1,6 +1,7 @@
 """What a fluorescent sensor would show, to set beside photometry."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ HALF_SATURATION = 10.0
 LONGEST_KERNEL = 120.0
 """Seconds."""
 
-Kernel = pd.Series | str | Path
+Kernel: TypeAlias = pd.Series | str | Path
 """A sensor's response to a brief release, by the time in seconds since then; or a table that holds it."""
 
 

@@ -62,8 +62,8 @@ def _choices(axes: list[Axes], rows: pd.DataFrame) -> None:
     top.plot(rows.index, rows[f"p.{action}"], color=BLUE, linewidth=0.9, label="circuit")
     edges = pd.Series(np.where(rows["choice"] == action, 1.1, -0.1), rows.index)
     for kept, colour, label in ((made & paid, INK, "rewarded"), (made & ~paid, GREY, "unrewarded")):
-        ticks = {"color": colour, "markersize": 7 if label == "rewarded" else 3.5, "mew": 0.7}
-        top.plot(rows.index[kept], edges[kept], "|", label=f"animal, {label}", **ticks)
+        size = 7 if label == "rewarded" else 3.5
+        top.plot(rows.index[kept], edges[kept], "|", color=colour, ms=size, mew=0.7, label=f"animal, {label}")
         if "outcome_response" in rows:
             _dots(bottom, rows["outcome_response"][kept], colour, f"outcome, {label}")
     top.set(ylabel=f"P({short(action, 14)})", ylim=(-0.2, 1.2), yticks=[0, 0.5, 1])

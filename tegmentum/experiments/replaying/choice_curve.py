@@ -24,7 +24,7 @@ _RACES = 576  # which leave the slope uncertain by about 7%
 _READINGS = 4  # of the input, at each tilt
 _RECOVERY = 0.25  # seconds after a race
 _SLOT = 0.52  # seconds; races start on a grid, so that a small change of a parameter leaves their noise alone
-_TONE_STEP = 1.3  # races are run with a modulator's tone this many times lower and higher than at rest
+_TONE_STEP = 1.4  # races are run with a modulator's tone this many times lower and higher than at rest
 _TONE_RANGE = 2.0  # and the curve is trusted up to this many times
 
 

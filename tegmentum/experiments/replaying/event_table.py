@@ -94,7 +94,8 @@ def in_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
     cues = (rows["event"] == "cue").to_numpy()
     unnamed = np.where(cues, ONLY_CUE, rows["amount"].map(outcome_name))
     events = rows.assign(name=np.where(rows["name"] == "", unnamed, rows["name"])).reset_index(drop=True)
-    groups, types = np.zeros(len(events), int), []
+    groups = np.zeros(len(events), int)
+    types: list[str] = []
     for _, session in events.groupby(["animal", "session"], sort=False):
         for trial in _split(session.sort_values("time", kind="stable")):
             groups[[event.Index for event in trial]] = len(types)
