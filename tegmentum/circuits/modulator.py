@@ -3,6 +3,7 @@
 from typing import Self
 
 from tegmentum.errors import InputError
+from tegmentum.files import parse
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, positive, time_constant
 from tegmentum.schema import Prose
 
@@ -112,7 +113,6 @@ def modulator(
         raise InputError(f"a receptor of {name} cannot be called {taken[0]!r}, as one of its parameters is")
     efficacies = {kind: positive(1, "1", f"efficacy at {kind.upper()} receptors", 10) for kind in receptors}
     parameters = _PARAMETERS | (_CREEP if adapts_when_silent else {}) | efficacies
-    bare = Modulator(
-        name=name, source=source, role=role, adapts_when_silent=adapts_when_silent, parameters=parameters
-    )
+    fields = {"name": name, "source": source, "role": role, "adapts_when_silent": adapts_when_silent}
+    bare = parse(Modulator, fields | {"parameters": parameters}, name)
     return bare.with_values(values, f"{name}.")

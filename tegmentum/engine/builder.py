@@ -132,6 +132,8 @@ class _Builder:
             order=-1,  # before the cells move on
             **self._options(name, bundle, bundle.method or _default_method(_multiplicative(equations))),
         )
+        for summed in synapses.summed_updaters.values():
+            summed.order = -2  # before the synapses move on, as in Brian2
         each_step = [local(code) for code in bundle.each_step]
         on_restart = {name: local(code) for name, code in bundle.on_restart.items()}
         self._register(synapses, each_step, on_restart, links, order=0, when="after_groups")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from tegmentum.errors import unknown
+from tegmentum.errors import InputError, unknown
+from tegmentum.files import parse
 from tegmentum.populations.code import with_modulators
 from tegmentum.populations.parameter import Identifier, Parameter, Part, Value, structural
 from tegmentum.schema import Prose, ReadOnly
@@ -116,6 +117,8 @@ def population(
     Example:
         ``tg.population("rmtg", tg.models.INTEGRATOR, cells=30, rate=10)``
     """
+    if not isinstance(model, CellModel):
+        raise InputError(f"the model of {name} must be a CellModel, such as tg.models.LEAKY, not {model!r}")
     for variable in model.initial:
         if variable not in model.variables:
             raise unknown(f"variable in the initial values of {name}:", variable, model.variables)
@@ -127,7 +130,6 @@ def population(
     if channels == "single":  # no cue, state, action or valence names its channel
         senses = tuple(sense.model_copy(update={"specific": False}) for sense in senses)
     parameters = {**sizes, **model.parameters}
-    bare = Population(
-        name=name, model=model, channels=channels, senses=senses, role=role, parameters=parameters
-    )
+    fields = {"name": name, "model": model, "channels": channels, "senses": senses, "role": role}
+    bare = parse(Population, fields | {"parameters": parameters}, name)
     return bare.with_values(values, f"{name}.")
