@@ -31,6 +31,10 @@ PATTERNS: dict[Pattern, Callable[[bool, int, int], float]] = {
     "random": lambda same, polarity, n: 1,  # each synapse then draws a factor of its own, from -1 to 1
 }
 
+TIMING = ("delay", "lag", "eligibility")
+"""They are structural, so no phase or window can change them. But each run can have its own without
+compiling again, and a trained brain keeps its weights."""
+
 
 class Projection(Part):
     """Synapses onto the receptor `onto`, between the channels that `pattern` pairs."""

@@ -52,7 +52,7 @@ class Parameter(ReadOnly):
     least: float = -1e6
     most: float = 1e6
     structural: bool = False
-    """It shapes the network, so it cannot change once a brain exists."""
+    """It shapes the network, so it cannot change during a run."""
 
     @model_validator(mode="before")
     @classmethod
