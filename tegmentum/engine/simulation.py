@@ -109,8 +109,8 @@ class Simulation:
             for pathway, delays in plan.delays.items():
                 process[f"{name}.delays.{pathway}"] = delays
             if name in blueprint.restarts:
-                for key, count in blueprint.restarts[name]._asdict().items():
-                    process[f"{name}.restarts.{key}"] = [count]
+                for field, count in blueprint.restarts[name]._asdict().items():
+                    process[f"{name}.restarts.{field}"] = [count]
             if name in blueprint.skipping:
                 process[f"{name}.rows.restarts"] = np.zeros(len(synapses.pre) // SKIPPED_TOGETHER + 1)
             if plan.on_post:
