@@ -56,7 +56,7 @@ class Animal:
         self._known: dict[int, Treatment] = {}
         """Treatments by their `id`, which stands for them in the cache of settings."""
         # A replay switches between a few settings for each action.
-        self._settings = lru_cache(maxsize=8 + 3 * len(simulation.brain.actions))(self._compute_settings)
+        self._settings = lru_cache(maxsize=8 + 4 * len(simulation.brain.actions))(self._compute_settings)
         self._apply()
 
     @property

@@ -7,6 +7,7 @@ cells then race as in any free choice. Nothing of the curve reaches the neurons.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +20,11 @@ from tegmentum.interventions import Treatment
 from tegmentum.populations.code import identifiers
 from tegmentum.tasks.protocol import TIMEOUT
 
-_TILTS = (-28, -16, -8, 8, 16, 28)  # Hz of light, between the two actions
-_RACES = 576  # which leave the slope uncertain by about 7%
-_READINGS = 4  # of the input, at each tilt
+_FIRST_TILTS = (-32, -8, -2, 2, 8, 32)  # Hz of light, between the two actions
+_FIRST_RACES = 72  # they find about how steep the curve is
+_TELLING_ODDS = 2  # the log odds at which races tell most about the slope
+_RACES = 432  # at those odds; they leave the slope uncertain by about 7%
+_READING_TILT, _READINGS = 12, 8  # what light does to the input is read at this tilt, so often each way
 _RECOVERY = 0.25  # seconds after a race
 _SLOT = 0.52  # seconds; races start on a grid, so that a small change of a parameter leaves their noise alone
 _TONE_STEP = 1.4  # races are run with a modulator's tone this many times lower and higher than at rest
@@ -62,24 +65,28 @@ def measure_curve(
     treated = (*simulation.brain.lesions, *treatment.silence, *treatment.drive)
     lopsided = any(target.startswith(("@", f"{bench.motor}@")) for target in treated)
     pairs = list(zip(actions, actions[1:] if lopsided else actions[1:2], strict=False))
-    sides = list(product((-1, 1), repeat=len(tones)))
-    races = max(4, _RACES // (len(pairs) * len(_TILTS) * len(sides)))
+    gauges = {pair: bench.gauge(pair, deliberation) for pair in pairs}
     design, outcomes = [], []
-    # What a trained brain prefers is offset, or it would win every race.
-    balance = {pair: bench.balance(pair, deliberation) if simulation.brain.learned else 0 for pair in pairs}
-    for pair, step in product(pairs, _TILTS):
-        tilt = balance[pair] + step
-        lead = bench.lead(pair, tilt, deliberation)
-        contrast = [(action == pair[0]) - (action == pair[1]) for action in actions if lopsided]
-        for side in sides:
+
+    def race(tilts: Sequence[float], sides: Sequence[Sequence[int]], races: int) -> None:
+        """Share races among the pairs and tilts, with each tone below (-1), at (0) or above (1) its rest."""
+        conditions = list(product(pairs, tilts, sides))
+        for pair, tilt, side in conditions:
             clamps = {
                 f"{name.removesuffix('_tone')}.clamp": min(rest * _TONE_STEP**sign, 16)
                 for (name, rest), sign in zip(tones.items(), side, strict=True)
             }
-            winners = bench.winners(pair, tilt, clamps, races)
-            design.append([lead, *side, *contrast])
+            gauge = gauges[pair]
+            winners = bench.winners(pair, gauge.balance + tilt, clamps, max(4, races // len(conditions)))
+            contrast = [(action == pair[0]) - (action == pair[1]) for action in actions if lopsided]
+            design.append([gauge.lead + gauge.gain * tilt, *side, *contrast])
             outcomes.append([winners.count(action) for action in pair])
-    slope, steps, biases = _logistic(np.array(design, float), np.array(outcomes), len(tones))
+
+    race(_FIRST_TILTS, [[0] * len(tones)], _FIRST_RACES)
+    per_tilt = _logistic(np.array(design), np.array(outcomes), len(tones))[0] * gauges[pairs[0]].gain
+    tilt = _TELLING_ODDS / max(per_tilt, _TELLING_ODDS / max(_FIRST_TILTS))
+    race((-tilt, tilt), list(product((-1, 1), repeat=len(tones))), _RACES)
+    slope, steps, biases = _logistic(np.array(design), np.array(outcomes), len(tones))
     powers = dict(zip(tones, (steps / np.log(_TONE_STEP)).tolist(), strict=True))
     return ChoiceCurve(bench.inputs, slope, tones, powers, dict(zip(actions, biases.tolist(), strict=False)))
 
@@ -118,6 +125,17 @@ def _logistic(design: np.ndarray, wins: np.ndarray, n_tones: int) -> tuple[float
     limits = [(0, None), *[(-2, 2)] * n_tones, *[(None, None)] * contrasts.shape[1]]
     slope, steps, biases = np.split(minimize(cost, np.zeros(len(limits)), bounds=limits).x, [1, 1 + n_tones])
     return float(slope[0]), steps, biases
+
+
+class _Gauge(NamedTuple):
+    """What light does to the input of two actions."""
+
+    balance: float
+    """About the tilt at which neither leads."""
+    lead: float
+    """The first one's lead at that tilt, in Hz."""
+    gain: float
+    """The lead that each further Hz of tilt adds."""
 
 
 class _Bench:
@@ -173,12 +191,13 @@ class _Bench:
             self._recover(until=0)
         return spikes / _READINGS / seconds
 
-    def balance(self, pair: tuple[str, str], seconds: float) -> float:
-        """About the tilt at which neither action leads. A Hz of light moves a rate by a Hz or less."""
-        tilt = 0.0
-        for _ in range(4):
-            tilt -= self.lead(pair, tilt, seconds)
-        return tilt
+    def gauge(self, pair: tuple[str, str], seconds: float) -> _Gauge:
+        balance = 0.0
+        # What a trained brain prefers is offset, or it would win every race.
+        for _ in range(4 if self._simulation.brain.learned else 0):
+            balance -= self.lead(pair, balance, seconds)
+        low, high = (self.lead(pair, balance + sign * _READING_TILT, seconds) for sign in (-1, 1))
+        return _Gauge(balance, (low + high) / 2, (high - low) / (2 * _READING_TILT))
 
     def winners(
         self, pair: tuple[str, str], tilt: float, clamps: dict[str, float], races: int

@@ -10,9 +10,9 @@ from tegmentum.experiments.animal import Animal
 from tegmentum.experiments.replaying.script import CHOICE_TO_OUTCOME
 from tegmentum.interventions import Treatment
 
-_UNAIDED = 0.06  # seconds in which the action, offered alone, may be selected as any forced action is
-_AIDED = 0.04  # seconds of light on its motor cells, if it was not
-_LIGHT = 300  # Hz
+# The deliberation has used up the time of a race, so light hastens the action's motor cells: Hz, and for how
+# many seconds at most. The weak light gives a burst like a free choice's; the strong one is a last resort.
+_LIGHTS = ((25, 0.07), (300, 0.03))
 _TAGGING = 0.1  # seconds before a free choice in which synapses are tagged, given their lag
 
 
@@ -22,13 +22,13 @@ class YokedAnimal(Animal):
         self._gate: Treatment | None = None
         self._only = cache(self._letting_through)
 
-    def _letting_through(self, action: str | None, light: bool = False) -> Treatment:
+    def _letting_through(self, action: str | None, light: float = 0) -> Treatment:
         """The treatment under which the motor cells of one action at most can fire."""
         brain = self.simulation.brain
         motor = brain.circuit.populations[str(brain.circuit.motor)]
         others = {f"{motor.name}@{other}": 1.0 for other in brain.actions if other != action}
         driven = light and "light" in motor.model.equations
-        return Treatment(silence=others, drive={f"{motor.name}@{action}": _LIGHT} if driven else {})
+        return Treatment(silence=others, drive={f"{motor.name}@{action}": light} if driven else {})
 
     def _set_gate(self, gate: Treatment | None) -> None:
         self._active = [treatment for treatment in self._active if treatment is not self._gate]
@@ -59,11 +59,11 @@ class YokedAnimal(Animal):
             simulation.sense("offer_off")
             simulation.sense("offer", action)
             simulation.listen([action])
+            for light, seconds in _LIGHTS:
+                self._set_gate(self._only(action, light))
+                if self._pass(seconds, simulation.decide):
+                    break
             self._set_gate(self._only(action))
-            if self._pass(_UNAIDED, simulation.decide) is None:
-                self._set_gate(self._only(action, light=True))
-                self._pass(_AIDED, simulation.decide)
-                self._set_gate(self._only(action))
         self._withdraw_offer(self._offered, actions, action)
         self.wait((end - simulation.step) * simulation.dt)
         self._set_gate(None)
