@@ -158,11 +158,13 @@ def plan_fit(
     variables = {name: value for name, value in changes.set.items() if name.startswith("task.")}
     brain = brain.set({name: changes.set[name] for name in changes.set if name not in variables})
     brain = brain.lesioned(changes.lesion)
-    data = read_data(table, task, kernel, brain.circuit, settings, variables)
-    bounds = defaults_in(brain.circuit, data.default_free, changes.set) if free is None else free
-    checked = free_parameters(bounds, brain.circuit)
-    for name in bounds.keys() & changes.set.keys():
+    checked = [] if free is None else free_parameters(free, brain.circuit)
+    for name in {each.name for each in checked} & changes.set.keys():
         raise InputError(f"{name} is both set and free; leave one out")
+    data = read_data(table, task, kernel, brain.circuit, settings, variables)
+    checked = checked or free_parameters(
+        defaults_in(brain.circuit, data.default_free, changes.set), brain.circuit
+    )
     for animal, target in data.targets.items():
         target.check(brain, animal)
     tables = starting_tables(brain, str(subject) if named else "doya2002")

@@ -20,6 +20,7 @@ from tegmentum.fitting.payoffs import payoffs
 from tegmentum.fitting.search import GENERATION
 from tegmentum.fitting.split import UNUSED, split_rows, split_trace
 from tegmentum.fitting.targets import Choices, Responses, Target, Traces
+from tegmentum.names import legible
 from tegmentum.schema import Description
 from tegmentum.tasks import Task
 
@@ -235,4 +236,4 @@ def _traces(
         task=task,
         align=settings.align or "start",
     )
-    return Data(Path(table).stem, "traces", {EVERYONE: target}, FOR_TRACES, notes)
+    return Data(legible(Path(table).stem), "traces", {EVERYONE: target}, FOR_TRACES, notes)

@@ -17,7 +17,6 @@ from tegmentum.fitting.losses import LogLoss
 
 HISTORY = 10
 """The trials that the logistic regression looks back on."""
-_RIDGE = 0.05  # it keeps a weight finite where the choices are perfectly predictable
 _STEP = 1e-6
 
 
@@ -62,6 +61,8 @@ class _Model(NamedTuple):
     """From a history and the rates."""
     rates: int
     biased: bool
+    ridge: float = 0.05
+    """The precision of a prior on each weight. It keeps a few trials from making the model overconfident."""
 
 
 def _recent_trials(history: _History) -> list[np.ndarray]:
@@ -77,7 +78,7 @@ MODELS = {
         rates=2,
         biased=True,
     ),
-    "logistic_regression": _Model(_recent_trials, rates=0, biased=True),
+    "logistic_regression": _Model(_recent_trials, rates=0, biased=True, ridge=1),
 }
 
 
@@ -116,8 +117,8 @@ def _fitted(model: _Model, history: _History, choices: Choices, training: np.nda
         if biased:
             np.add.at(by_preference, states, excess)
         linear = parameters[model.rates :]
-        by_linear = np.concatenate([np.tensordot(now, excess), by_preference.ravel()]) + _RIDGE * linear
-        return loss.total(odds) + _RIDGE / 2 * linear @ linear, np.concatenate([by_rate, by_linear])
+        by_linear = np.concatenate([np.tensordot(now, excess), by_preference.ravel()]) + model.ridge * linear
+        return loss.total(odds) + model.ridge / 2 * linear @ linear, np.concatenate([by_rate, by_linear])
 
     start = np.concatenate([first_rates, np.zeros(len(first) + np.prod(shape))])
     bounds = [(0, 1)] * model.rates + [(None, None)] * (len(start) - model.rates)

@@ -45,7 +45,7 @@ def measure(names: list[str], shared: Bench, print_only: bool) -> None:
         )
         for check in checks:
             verdict = check.bounds and f"{'met' if check.holds else 'MISSED'}: {check.bounds}"
-            print(f"  {check.name:<64}{check.value:>9.3f}  {verdict}", flush=True)
+            print(f"  {check.name:<64}{check.value:>10.4g}  {verdict}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Fits whose right answer is known. Each docstring is the text above its table in the manual."""
 
-import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -12,7 +12,6 @@ from scipy.stats import qmc
 
 from tegmentum.circuits.brain import stream
 from tegmentum.circuits.doya2002 import doya2002
-from tegmentum.errors import TegmentumError
 from tegmentum.experiments.pool import completed
 from tegmentum.experiments.replaying.evaluation import evaluate
 from tegmentum.experiments.replaying.sessions import read_sessions
@@ -24,6 +23,13 @@ from tegmentum.fitting.payoffs import payoffs
 
 _SESSION, _SWAPS = 400, 0.02
 _TYPICAL_TRIALS = 1600
+# A process inherits its parent's peak memory, so a small one must stand between this one and the replay.
+_METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 def coin_tosses(trials: int, seed: int) -> pd.DataFrame:
@@ -91,8 +97,15 @@ def growth(bench: Bench) -> list[Check]:
 def _cost(trials: int, seed: int) -> np.ndarray:
     with TemporaryDirectory() as scratch:
         coin_tosses(trials, seed).drop(columns="session").to_csv(table := Path(scratch, "coins.csv"))
-        command = ["-m", "tegmentum", "replay", str(table), "--out", f"{scratch}/run", "--no-figures"]
-        _, status, used = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *command], os.environ), 0)
-    if status:
-        raise TegmentumError(f"the replay of {trials} trials failed")
-    return np.array([used.ru_utime + used.ru_stime, used.ru_maxrss])
+        replay = [
+            sys.executable,
+            "-m",
+            "tegmentum",
+            "replay",
+            table,
+            "--out",
+            Path(scratch, "run"),
+            "--no-figures",
+        ]
+        used = subprocess.check_output([sys.executable, "-c", _METER, *map(str, replay)], text=True)
+    return np.array(used.split(), float)
