@@ -269,7 +269,9 @@ def test_payoffs_are_found_from_rewards_and_a_baited_one_waits():
     sessions = tg.read_sessions(
         table.assign(left=[1, *[0] * 599], right=0), {"block": "high"}, ["left", "right"]
     )
-    assert list(payoffs(sessions, {}, baiting=False).better) == list(table["high"])
+    found = payoffs(sessions, {}, baiting=False)
+    assert list(found.better(sessions.rows["offered"])) == list(table["high"])
+    assert set(found.better([("L",)] * len(table))) == {"L"}
     for baiting in (False, True):
         schedule = payoffs(sessions, {"L": "left", "R": "right"}, baiting)
         pay = schedule.dispenser(sessions.rows, np.random.default_rng(0))
@@ -278,7 +280,7 @@ def test_payoffs_are_found_from_rewards_and_a_baited_one_waits():
 
 def test_habits_that_can_be_counted_by_hand():
     trials = pd.DataFrame({"better": [*"LLLRRR"], "choice": [*"LLLLRR"], "reward": [1, 1, 1, 0, 1, 1]})
-    trials = trials.assign(animal="", session="", state="")
+    trials = trials.assign(animal="", session="", state="", offered="")
     assert swap_curve(trials)["mean"].to_dict() == {-3: 1, -2: 1, -1: 1, 0: 0, 1: 1, 2: 1}
     assert switching(trials)["mean"].dropna().to_dict() == {"AA": 0, "Aa": 1, "aB": 0}
 

@@ -1,14 +1,14 @@
 """Summaries of a table of choices that mean the same for an animal and for a circuit.
 
-A table has the columns `animal`, `session`, `state`, `choice` and `reward`, and `better`, the action that
-pays most. A missed trial's choice is empty. Trials are counted within a state, since each may have its own
-payoffs.
+A table has the columns `animal`, `session`, `state`, `offered`, `choice` and `reward`, and `better`, the
+action on offer that pays most. A missed trial's choice is empty. Trials are counted within a state and an
+offer, since each may have its own payoffs.
 """
 
 import numpy as np
 import pandas as pd
 
-_SEQUENCE = ["animal", "session", "state"]
+_SEQUENCE = ["animal", "session", "state", "offered"]
 LAGS = range(-10, 30)
 
 

@@ -33,7 +33,7 @@ def starting_tables(brain: Brain, source: str) -> dict[str, Any] | None:
 
 def _by_name(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads an unquoted ``snc.rate`` as a table within a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         is_part = isinstance(value, Mapping) and "." not in prefix + key
         flat |= _by_name(value, f"{key}.") if is_part else {prefix + key: value}

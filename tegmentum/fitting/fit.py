@@ -129,7 +129,7 @@ class FitPlan:
         parts = pd.concat(target.observed["part"] for target in self.data.targets.values()).value_counts()
         return "\n".join(
             [
-                *self.data.notes,
+                self.data.description,
                 f"Fitting {parts['training']:,} observations and holding out {parts['held_out']:,}, "
                 f"with {self.generations * GENERATION * len(self.data.targets):,} evaluations of",
                 *(f"  {each.name} from {each.low:g} to {each.high:g}" for each in self.free),
@@ -161,7 +161,7 @@ def plan_fit(
     checked = [] if free is None else free_parameters(free, brain.circuit)
     for name in {each.name for each in checked} & changes.set.keys():
         raise InputError(f"{name} is both set and free; leave one out")
-    data = read_data(table, task, kernel, brain.circuit, settings, variables)
+    data = read_data(table, task, kernel, brain, settings, variables)
     checked = checked or free_parameters(
         defaults_in(brain.circuit, data.default_free, changes.set), brain.circuit
     )
@@ -263,7 +263,7 @@ def _stacked(by_animal: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _notes(estimates: pd.DataFrame, planned: FitPlan) -> list[str]:
-    notes = []
+    notes = [*planned.data.left_out]
     for name, own in estimates.groupby("parameter", sort=False):
         if count := ((own["value"] == own["low_bound"]) | (own["value"] == own["high_bound"])).sum():
             notes.append(f"{name} is at a bound in {count} of {len(own)} fits; wider bounds may fit better.")

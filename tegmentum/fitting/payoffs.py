@@ -26,11 +26,12 @@ class Payoffs:
     inferred: bool
     """Whether the blocks had to be guessed from the animal's rewards."""
 
-    @property
-    def better(self) -> pd.Series:
-        """The action that pays most on each trial."""
+    def better(self, offered: pd.Series) -> pd.Series:
+        """The action that pays most on each trial, among those on offer."""
         means = pd.Series({key: amounts.mean() for key, amounts in self.amounts.items()}).unstack()
-        return (self.chance * means.loc[self.setting].set_axis(self.chance.index)).idxmax(axis=1)
+        expected = self.chance * means.loc[self.setting].set_axis(self.chance.index)
+        on_offer = [[action in offer for action in means.columns.tolist()] for offer in offered]
+        return expected[means.columns].where(np.array(on_offer)).idxmax(axis=1)
 
     def dispenser(self, rows: pd.DataFrame, rng: np.random.Generator) -> Callable[[int, str], float]:
         """A function from a row's index and an action to its reward. Call it for each row in turn."""

@@ -1,8 +1,9 @@
 """From a user's table and options to a target for each animal."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from pydantic import Field, model_validator
 
 from tegmentum.analysis.sensor import Kernel, read_kernel
 from tegmentum.analysis.spikes import RESPONSE
+from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.circuit import Circuit
 from tegmentum.errors import InputError, unknown
 from tegmentum.experiments.compare import read_psth
@@ -24,7 +26,7 @@ from tegmentum.names import legible
 from tegmentum.schema import Description
 from tegmentum.tasks import Task
 
-Table = str | Path | pd.DataFrame | Sessions
+Table: TypeAlias = str | Path | pd.DataFrame | Sessions
 EVERYONE = "all"
 """The animal's name in a pooled fit, and in a table that names none."""
 _CHANCE = "chance."
@@ -69,22 +71,25 @@ class Data(NamedTuple):
     targets: dict[str, Target]
     """By animal."""
     default_free: Bounds
-    notes: list[str]
+    description: str
     """How the table was understood."""
+    left_out: Sequence[str] = ()
+    """A note for each part of it that cannot be used."""
 
 
 def read_data(
     table: Table,
     task: Task | None,
     kernel: Kernel | None,
-    circuit: Circuit,
+    brain: Brain,
     settings: Settings,
     variables: Mapping[str, Any],
 ) -> Data:
     """`variables` are those of the task, as ``task.NAME``."""
     options = {"seed": settings.seed, "set": variables}
+    circuit = brain.circuit
     if task is not None:
-        return _traces(table, task, _sensor(kernel, circuit, settings), settings, options)
+        return _traces(table, task, kernel, brain, settings, options)
     options |= settings.model_dump(include={"carry", "longest_gap", "deliberation"})
     sessions, further = _sessions(table, settings)
     rows = sessions.rows
@@ -111,7 +116,7 @@ def read_data(
                 moment=moment,
                 window=window,
             )
-        return Data(sessions.name, "responses", targets, FOR_RESPONSES, [sessions.describe()])
+        return Data(sessions.name, "responses", targets, FOR_RESPONSES, sessions.describe())
     reason = "in a fit to choices; to fit dopamine, name the column whose role is response"
     settings.refuse(["signal", "align", "window", "modulator"], reason)
     if kernel is not None:
@@ -125,7 +130,7 @@ def read_data(
             options=options,
             payoffs=payoffs(own, chance, settings.baiting),
         )
-    return Data(sessions.name, "choices", targets, FOR_CHOICES, [sessions.describe()])
+    return Data(sessions.name, "choices", targets, FOR_CHOICES, sessions.describe())
 
 
 def _sessions(table: Table, settings: Settings) -> tuple[Sessions, dict[str, str]]:
@@ -216,7 +221,7 @@ def _sensor(kernel: Kernel | None, circuit: Circuit, settings: Settings) -> dict
 
 
 def _traces(
-    table: Table, task: Task, sensor: dict[str, Any], settings: Settings, options: dict[str, Any]
+    table: Table, task: Task, kernel: Kernel | None, brain: Brain, settings: Settings, options: dict[str, Any]
 ) -> Data:
     of_sessions = ["missed", "carry", "longest_gap", "deliberation", "window", "baiting", "trials", "pool"]
     settings.refuse(of_sessions, "in a fit to a task's mean traces")
@@ -232,8 +237,13 @@ def _traces(
         observed=observed.assign(part=parts),
         options=options,
         signal=settings.signal,
-        sensor=sensor,
+        sensor=_sensor(kernel, brain.circuit, settings),
         task=task,
         align=settings.align or "start",
     )
-    return Data(legible(Path(table).stem), "traces", {EVERYONE: target}, FOR_TRACES, notes)
+    covered, left_out = target.traces(brain)  # only a run tells which kinds of trial the task has
+    target = replace(target, observed=target.observed.loc[covered.index])
+    description = f"Traces: {', '.join(target.observed['condition'].unique())}"
+    return Data(
+        legible(Path(table).stem), "traces", {EVERYONE: target}, FOR_TRACES, description, notes + left_out
+    )

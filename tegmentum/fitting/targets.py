@@ -126,11 +126,12 @@ class Choices(Replayed):
         )
 
     def play(self, brain: Brain) -> pd.DataFrame:
-        """The animal's trials, and the same trials with the circuit choosing for itself."""
+        """The animal's free choices, and the same trials with the circuit choosing for itself."""
         rows = self.sessions.rows
         pays = self.payoffs.dispenser(rows, stream(self.options["seed"], "payoffs"))
         played = evaluate(brain, self.sessions, wanted=[], pays=pays, **self.options).table
-        shared = rows[["animal", "session", "line", "state"]].assign(better=self.payoffs.better)
+        offers = {"offered": rows["offered"].map("|".join), "better": self.payoffs.better(rows["offered"])}
+        shared = rows[["animal", "session", "line", "state"]].assign(**offers)[rows["offered"].map(len) > 1]
         players = {"animal": rows, CIRCUIT: played}
         return pd.concat(
             shared.join(own[["choice", "reward"]]).assign(player=who) for who, own in players.items()
@@ -224,10 +225,6 @@ class Traces(Signal):
     task: Task
     align: str
 
-    def check(self, brain: Brain, animal: str) -> None:
-        super().check(brain, animal)
-        plan(brain, self.task, **self.options)
-
     def inputs(self) -> list[Any]:
         return [
             self.observed,
@@ -239,10 +236,12 @@ class Traces(Signal):
         ]
 
     def _simulated(self, brain: Brain, observed: pd.DataFrame) -> pd.Series:
+        return self.traces(brain)[0]
+
+    def traces(self, brain: Brain) -> tuple[pd.Series, list[str]]:
+        """The circuit's signal at each point that a run of the task covers, and notes on what it does not."""
         run = execute(plan(brain, self.task, **self.options), progress=False)
-        # The width of a bin follows from the whole trace, so all of its times are simulated.
+        # The width of a bin follows from the whole trace, so its held-out times are simulated too.
         times = self.observed.assign(condition=self.observed["trials"], label=self.observed["condition"])
-        traces, used, notes = model_traces(run.recording, times, self.align, self.signal, **self.sensor)
-        if len(used) < times["label"].nunique():
-            raise InputError(f"every trace must be one that the task has, but {notes[0]}")
-        return traces["model"]
+        traces, _, notes = model_traces(run.recording, times, self.align, self.signal, **self.sensor)
+        return traces["model"].dropna(), notes

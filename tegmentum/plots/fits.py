@@ -25,7 +25,7 @@ _SHOWN_TRIALS, _NAMED_ANIMALS = 200, 24
 def choices(predictions: pd.DataFrame, scores: pd.DataFrame) -> Figure:
     """Held-out choices against the circuit's probabilities, and its log-loss beside the small models'."""
     figure = style.sheet(None, style.WIDE, 4.2)
-    top, bottom = figure.subfigures(2, 1, height_ratios=[1, 1.25])
+    top, bottom = np.ravel(figure.subfigures(2, 1, height_ratios=[1, 1.25], squeeze=False))
     [trials], (calibration, compared) = style.panels(top), style.panels(bottom, 1, 2)
     held = predictions[predictions["part"] == "held_out"]
     _, shown = next(iter(held.groupby(["animal", "session"], sort=False)))
@@ -62,8 +62,8 @@ def responses(predictions: pd.DataFrame, scores: pd.DataFrame, signal: str) -> F
     figure = style.sheet(None, style.WIDE, 2.6)
     each, means, compared = style.panels(figure, 1, 3)
     held, unit = predictions[predictions["part"] == "held_out"], _unit(signal)
-    dots = {"color": style.INK, "markersize": 2.5 if len(held) > 200 else 5, "alpha": 0.4, "mew": 0}
-    each.plot(held["predicted"], held["recorded"], ".", rasterized=True, **dots)
+    size = 2.5 if len(held) > 200 else 5
+    each.plot(held["predicted"], held["recorded"], "k.", markersize=size, alpha=0.4, mew=0, rasterized=True)
     conditions = held.groupby("condition")
     _points(
         means, conditions["predicted"].mean(), conditions["recorded"].agg(["mean", "sem"]), style.VERMILION
@@ -97,7 +97,7 @@ def estimates(estimates: pd.DataFrame, evaluations: pd.DataFrame) -> Figure:
     """Each animal's estimates and 95% intervals between the bounds, and the course of the search."""
     parameters, animals = estimates.groupby("parameter", sort=False), estimates["animal"].unique()
     named = len(animals) <= _NAMED_ANIMALS
-    figure, axes = _grid(len(parameters) + 1, 1.3 + 0.1 * min(len(animals), _NAMED_ANIMALS))
+    figure, axes = _grid(len(parameters) + 1, 1.4 + 0.1 * min(len(animals), _NAMED_ANIMALS))
     for ax, (name, own) in zip(axes, parameters, strict=False):
         first, places = own.iloc[0], np.arange(len(own))
         ax.hlines(places, own["low"], own["high"], color=style.VERMILION)
@@ -111,13 +111,16 @@ def estimates(estimates: pd.DataFrame, evaluations: pd.DataFrame) -> Figure:
         ax.set_yticks(
             places if named else [], [style.short(animal, 12) for animal in animals] if named else []
         )
+        part, _, key = name.rpartition(".")
         unit = "" if first["unit"] == "1" else f" ({first['unit']})"
-        ax.set(xlim=bounds, ylim=(len(own) - 0.5, -0.5), xlabel=style.short(name, 36) + unit)
+        ax.set(xlim=bounds, ylim=(len(own) - 0.5, -0.5), xlabel=f"{style.short(part, 30)}\n{key}{unit}")
     for _, own in evaluations.groupby("animal", sort=False):
         best = own["loss"].cummin().to_numpy()
         axes[-1].plot(np.arange(len(best)) + 1, best - best[-1], color=style.INK, alpha=0.6, linewidth=0.8)
     axes[-1].set_yscale("symlog", linthresh=10)
-    axes[-1].set(xlabel="Evaluations", ylabel="Loss above the\nbest (nats)", ylim=(-1, None))
+    axes[-1].set(
+        xlabel="Evaluations", ylabel="Loss above the\nbest (nats)", ylim=(-1, max(10, axes[-1].get_ylim()[1]))
+    )
     axes[-1].xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes[-1].yaxis.set_major_formatter(FormatStrFormatter("%g"))
     return figure

@@ -68,6 +68,10 @@ class Bench:
         out = None
         if name and self.store:
             out = self.store.folder / f"{name}-{digest([self.store.inputs, table, subject, options])[:8]}"
-        workers = {"jobs": self.jobs, "scheduler": self.scheduler, "evaluations": self.evaluations}
+        workers: dict[str, Any] = {
+            "jobs": self.jobs,
+            "scheduler": self.scheduler,
+            "evaluations": self.evaluations,
+        }
         self.fits.append(fit(subject, table, out=out, **workers | options))
         return self.fits[-1]

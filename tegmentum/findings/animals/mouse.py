@@ -8,14 +8,14 @@ from tegmentum.circuits import mouse
 from tegmentum.findings import pages
 from tegmentum.findings.animals.bench import Bench
 from tegmentum.findings.animals.published import CHANCES, beron_choices
-from tegmentum.findings.lab import CHOICE_ITI, CUED_ITI, training, trial
+from tegmentum.findings.lab import CHOICE_ITI, training, trial
 from tegmentum.findings.studies.eshel2016 import DELAY
 from tegmentum.fitting.free import Bounds
 from tegmentum.fitting.result import Fit
 from tegmentum.tasks.protocol import STEP
 
 _ESHEL = {
-    "iti": CUED_ITI,
+    "iti": (2.5, 3.5),  # the traces go on for 3.5 s
     "trial": {"expected": trial("odour", at=DELAY), "unexpected": trial(at=0)},
     "phase": [training(expected=60), training("test", expected=30, unexpected=30)],
 }

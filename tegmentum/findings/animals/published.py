@@ -45,7 +45,7 @@ def _foraging(bench: Bench, name: str, trials: pd.DataFrame, **options: Any) -> 
     excess = losses.rsub(losses["circuit"], axis=0)
     assert fitted.free_play is not None
     better = (trials["p_right"] > trials["p_left"]).astype(int)
-    mice = swap_curve(trials.assign(state="", better=better))["mean"]
+    mice = swap_curve(trials.assign(state="", offered="", better=better))["mean"]
     circuit = swap_curve(fitted.free_play.query("player == 'circuit'"))["mean"]
     return [
         *_log_losses(fitted),
