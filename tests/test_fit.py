@@ -1,7 +1,6 @@
 """Fitting. A Q-learner stands in for the circuit wherever only the fit is under test."""
 
 import json
-import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,10 +16,12 @@ from tegmentum.analysis.choice_habits import swap_curve, switching
 from tegmentum.cli import main
 from tegmentum.findings.animals import mouse, page
 from tegmentum.fitting import free, small_models, targets
+from tegmentum.fitting.fit import plan_fit
 from tegmentum.fitting.losses import LogLoss, SquaredError
 from tegmentum.fitting.payoffs import inferred_blocks, payoffs
 from tegmentum.fitting.search import Search
 from tegmentum.fitting.split import split_rows, split_trace
+from tegmentum.plots import fits
 
 DOCS = Path(__file__).parents[1] / "docs"
 ALPHA, BETA = "snc.spread", "snc.rate"  # any two parameters can carry the stand-in's
@@ -288,22 +289,36 @@ def test_habits_that_can_be_counted_by_hand():
 SIZE = "amygdala.responsiveness"
 
 
-def test_the_circuit_recovers_a_reward_size_from_responses(tmp_path):
+def responses(circuit, folder):
     events = pd.DataFrame({"time": np.arange(16) * 2.0, "event": "outcome", "amount": [0.5, 1] * 8})
-    circuit = tg.doya2002()
-    events["response"] = tg.replay(circuit, events, set={SIZE: 8}, seed=1).regressors["response"]
-    fitted = tg.fit(circuit, events, free={SIZE: (3, 12)}, evaluations=8, jobs=1, out=tmp_path)
-    assert tomllib.loads((tmp_path / "fitted.toml").read_text())["set"] == {SIZE: pytest.approx(8, rel=0.12)}
-    assert fitted.held_out["r2"]["circuit"] > 0.7
+    return events.assign(response=tg.replay(circuit, events, seed=1).regressors["response"]), None
 
 
-def test_the_circuit_recovers_a_reward_size_from_a_psth(tmp_path):
+def psth(circuit, folder):
     task = tg.task_from(
         {"trial": {"free": {"outcomes": [{"at": 0}], "duration": 1}}, "episodes": 5, "iti": 1}
     )
-    run = tg.run(tg.doya2002(), task, set={SIZE: 8}, seed=1)
-    psth = tg.analysis.psth(run, "snc", tg.analysis.event_times(run, "reward"), (-0.2, 0.6)).mean()
-    psth.rename("rate").rename_axis("time").to_csv(table := tmp_path / "psth.csv")
+    run = tg.run(circuit, task, seed=1)
+    rates = tg.analysis.psth(run, "snc", tg.analysis.event_times(run, "reward"), (-0.2, 0.6)).mean()
+    traces = pd.concat(dict.fromkeys(["free", "not in the task"], rates), names=["condition", "time"])
+    traces.rename("rate").to_csv(folder / "psth.csv")
+    return folder / "psth.csv", task
+
+
+@pytest.mark.parametrize(("recorded", "draw"), [(responses, fits.responses), (psth, fits.traces)])
+def test_a_circuit_predicts_the_dopamine_of_its_twin(recorded, draw, tmp_path):
+    table, task = recorded(tg.doya2002(), tmp_path)
+    timing = {"cortex:patch.eligibility": (100, 900)}
+    planned = plan_fit(tg.doya2002(), table, free=timing, task=task, kernel=None, lesion=(), set=None)
+    assert len(planned.data.left_out) == (task is not None)
+    predictions, scores = planned.data.targets["all"].assess(planned.brain)
+    assert scores.set_index(["model", "measure"])["held_out"]["circuit", "r2"] > 0.7
+    assert all(ax.has_data() for ax in draw(predictions, scores.assign(animal="all"), "rate").axes)
+
+
+@pytest.mark.seeds
+@pytest.mark.parametrize("recorded", [responses, psth])
+def test_the_size_of_a_reward_is_recovered_from_dopamine(recorded, tmp_path):
+    table, task = recorded(tg.doya2002().set({SIZE: 8}), tmp_path)
     fitted = tg.fit(tg.doya2002(), table, task=task, free={SIZE: (3, 12)}, evaluations=8, jobs=1)
-    assert fitted.values[SIZE] == pytest.approx(8, rel=0.12) and fitted.held_out["r2"]["circuit"] > 0.7
-    assert all(ax.has_data() for ax in fitted.figures()["predictions"].axes)
+    assert fitted.values[SIZE] == pytest.approx(8, rel=0.12)

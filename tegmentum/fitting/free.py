@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import log
 
 from tegmentum.circuits.circuit import Circuit
+from tegmentum.circuits.projection import TIMING
 from tegmentum.errors import InputError, unknown
 from tegmentum.experiments.options import without_unit
 
@@ -19,6 +20,7 @@ FOR_CHOICES: Bounds = {
 FOR_RESPONSES: Bounds = {
     "amygdala.responsiveness": (1.5, 15),  # the size of a reward
     "cortex:patch.learning_rate": (0.2, 5),
+    "cortex:patch.forgetting": (0.00003, 0.2),  # how much of an expected reward still surprises
     "patch:snc.weight": (-0.15, -0.005),  # discounting
 }
 FOR_TRACES: Bounds = {**FOR_RESPONSES, "amygdala.tau_sense": (5, 150)}  # the width of a burst
@@ -77,7 +79,8 @@ def free_parameters(bounds: Bounds, circuit: Circuit) -> list[Free]:
     for name, pair in bounds.items():
         if name not in known:
             raise unknown("parameter", name, known)
-        if known[name].structural or known[name].unit == "count":
+        is_timing = ":" in name and name.rpartition(".")[2] in TIMING
+        if (known[name].structural and not is_timing) or known[name].unit == "count":
             raise InputError(f"{name} shapes the network, so it cannot be fitted; a sweep can vary it")
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise InputError(f"{name} needs a low and a high bound, not {pair!r}")
