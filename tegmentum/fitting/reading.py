@@ -159,7 +159,8 @@ def _sessions(table: Table, settings: Settings) -> tuple[Sessions, dict[str, str
             sessions = read()
         except InputError as error:
             raise InputError(f"events are fitted to a column whose role is response, but {error}") from None
-    return sessions, further
+    ignored = [name for name in sessions.ignored if name not in further.values()]
+    return replace(sessions, headers=sessions.headers | further, ignored=ignored), further
 
 
 def _chance_columns(further: Mapping[str, str], actions: Sequence[str], baiting: bool) -> dict[str, str]:
