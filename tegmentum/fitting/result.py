@@ -85,7 +85,7 @@ class Fit:
             for row in own.itertuples():
                 unit = "" if row.unit == "1" else f" {row.unit}"
                 lines.append(
-                    f"  {row.parameter:<{width}}{row.value:>10.4g}{unit}  ({row.low:.3g} to {row.high:.3g})"
+                    f"  {row.parameter:<{width}}{row.value:>10.4g}{unit}  ({row.low:.4g} to {row.high:.4g})"
                 )
         if len(animals) > _LISTED:
             lines.append(f"and {len(animals) - _LISTED} more animals")

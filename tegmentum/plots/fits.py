@@ -107,7 +107,7 @@ def estimates(estimates: pd.DataFrame, evaluations: pd.DataFrame) -> Figure:
             ax.set_xscale("symlog", linthresh=min(map(abs, bounds)))  # which takes negative values too
             ax.minorticks_off()
         ax.set_xticks((np.geomspace if first["logarithmic"] else np.linspace)(*bounds, 3))
-        ax.xaxis.set_major_formatter(FormatStrFormatter("%.3g"))
+        ax.xaxis.set_major_formatter(FormatStrFormatter("%.4g"))
         ax.set_yticks(
             places if named else [], [style.short(animal, 12) for animal in animals] if named else []
         )

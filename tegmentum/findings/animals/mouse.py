@@ -82,7 +82,7 @@ def source(fits: dict[str, Fit]) -> str:
             f"    # {count:,} observations, {settings['evaluations']} evaluations, seed {settings['seed']}."
         )
         for row in found.estimates.itertuples():
-            interval = f"95% interval {row.low:.3g} to {row.high:.3g}"
+            interval = f"95% interval {row.low:.4g} to {row.high:.4g}"
             lines.append(f'    "{row.parameter}": {row.value!r},  # {interval}')
     return "\n".join([*lines, "}", ""])
 
