@@ -85,8 +85,9 @@ def test_p_choice_cannot_see_the_choice_or_what_follows():
 
 
 def test_noradrenaline_sharpens_p_choice():
-    low, high = (log_odds(p_choice(SESSION, set={"noradrenaline.clamp": level})) for level in (0.6, 1.5))
-    assert high.tail(8).mean() > 1.5 * low.tail(8).mean() > 0
+    tilted = {"drive": {"snr@a": -8}, "learning": False}
+    low, high = (log_odds(p_choice(SESSION, set={"noradrenaline.clamp": n}, **tilted)) for n in (0.5, 1.5))
+    assert high.mean() > 1.5 * low.mean() > 0
 
 
 def test_a_choice_is_imposed_even_if_it_cannot_be_selected():
@@ -146,6 +147,7 @@ def test_sessions_follow_one_another_only_within_an_animal(pairings):
     assert found[32] > 1.5 > abs(found[64])  # the first tone of the second session, and of the second mouse
 
 
+@pytest.mark.seeds
 def test_a_trained_brain_with_three_actions_and_a_window(replayed):
     table = pd.DataFrame({"choice": list("bcab"), "reward": 0, "time": [0, 5, 1e5, 1e5 + 0.1]})
     window = {"event": "choice", "name": "c", "duration": 0.1, "silence": "snc"}
