@@ -1,50 +1,85 @@
-"""The actor: matrix channels learn each action's advantage, and thalamic channels race to select one."""
-
-from typing import Any
+"""The actor's striatum: the matrix holds Q, the chosen action joins the prediction, and habits form."""
 
 from tegmentum.circuits.circuit import Component
-from tegmentum.circuits.plasticity import MATRIX
-from tegmentum.circuits.projection import projection
-from tegmentum.populations.models import LEAKY, RELAY, SENSORY, SPINY
+from tegmentum.circuits.plasticity import CORTICOSTRIATAL, Rule
+from tegmentum.circuits.projection import Pattern, projection
+from tegmentum.populations.models import GATED, MATRISOMAL, SENSORY
+from tegmentum.populations.parameter import positive
 from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import RESTING
 
-_LAG = 120  # ms; without it an action takes the blame for the pause that its state's onset causes
+VALUE_TO_MATRIX = 2
+"""The matrix's Hz for each Hz of the patch: a Q of 1 is 50 Hz."""
+_LAG = 120  # ms; the time that an error takes to come back, so that no action is credited with its own
+
+REPETITION = Rule(
+    # Needs no dopamine. The copy of a choice raises calcium in its own channel and lowers it in the others.
+    on_pre="""w += learning*step*(
+        clip(calcium_post - 1, 0, 1)*(strongest - w) - clip(-calcium_post - 1, 0, 1)*w)""".replace("\n", ""),
+    parameters={
+        "step": positive(0, "1", "share of the way to its end that a weight goes at each spike", 1),
+        "strongest": positive(1, "1", "the weight of an action that is always chosen"),
+    },
+)
 
 
-def _matrix(name: str, receptor: int, role: str, offer: float, **plasticity: Any) -> tuple[Component, ...]:
+def _matrix(name: str, receptor: int, valence: Pattern, role: str, **cell: float) -> tuple[Component, ...]:
     return (
         population(
             name,
-            SPINY,
+            MATRISOMAL,
             role=role,
             channels="action",
             cells=40,
             receptor=receptor,
-            bias=(0.1, RESTING),
-            noise=0.12,
-            modulation=0.1,
-            tau_calcium=80,
+            rate=(0.5, RESTING),
+            tau_calcium=40,
+            **cell,
         ),
         projection(
             f"cortex:{name}",
-            0,
-            role="learns the advantage; the weight is net of feed-forward inhibition",
+            1.75,
+            role="learns the advantage, Q - V; the weight is net of feed-forward inhibition",
             indegree=140,
-            rule=MATRIX,
+            rule=CORTICOSTRIATAL,
+            learning_rate=2.5,
+            eligibility=1200,
             lag=_LAG,
             calcium_threshold=1,
-            **plasticity,
+            saturation=6,
+            forgetting=0.00012,
+            lowest=-60,
+            highest=60,
         ),
-        projection(f"premotor:{name}", offer, pattern="same"),
+        projection(f"patch:{name}", VALUE_TO_MATRIX, pattern=valence, indegree=15, role="adds V"),
         projection(
             f"thalamus:{name}",
-            2.5,
+            4,
             onto="calcium",
             delay=_LAG,
-            pattern="rivalry",
-            role="a copy of the choice: it tags the chosen channel, and the others the opposite way",
+            pattern="same",
+            role="a copy of the choice, which tags the chosen channel",
         ),
+        projection(
+            f"habit:{name}",
+            -4,
+            onto="calcium",
+            pattern="same",
+            role="a usual action gets a smaller tag, so a rare one is learned about in fewer tries",
+        ),
+    )
+
+
+def _chosen(name: str, sign: int, valence: Pattern, role: str) -> tuple[Component, ...]:
+    """Cells that relay the chosen action's Q - V, or its opposite, to the critic until the step is over."""
+    shut = tuple(Sense(event=event, set={"gate": 0}, specific=False) for event in ("state", "end"))
+    return (
+        population(name, GATED, role=role, channels="action", cells=20, senses=shut),
+        projection(f"matrix_d1:{name}", sign, pattern="same", indegree=20),
+        projection(f"matrix_d2:{name}", -sign, pattern="same", indegree=20),
+        projection(f"patch:{name}", -sign * VALUE_TO_MATRIX, pattern="opponent", indegree=30, role="takes V away"),
+        projection(f"thalamus:{name}", 1.5, onto="gate", pattern="same", role="a copy of the choice"),
+        projection(f"{name}:pallidum", -4 / VALUE_TO_MATRIX, pattern=valence, role="joins the prediction"),
     )
 
 
@@ -54,81 +89,25 @@ ACTOR: tuple[Component, ...] = (
         SENSORY,
         role="the actions on offer",
         channels="action",
-        cells=40,
+        cells=20,
         jitter=0.3,
         senses=(Sense(event="offer", set={"present": 1}), Sense(event="offer_off", set={"present": 0})),
     ),
-    # D1 learns from a single success, and D2 averages over many: no one learning rate does both.
-    *_matrix(
-        "matrix_d1",
-        1,
-        "the direct pathway: recent evidence for each action",
-        offer=1.48,
-        learning_rate=9,
-        rivalry=0.36,
-        eligibility=1900,
-        turnover=0.12,
-        forgetting=0.0012,
-        lowest=-2.2,
-        highest=10,
-    ),
-    *_matrix(
-        "matrix_d2",
-        -1,
-        "the indirect pathway: lasting evidence against each action",
-        offer=1.2,
-        learning_rate=1.15,
-        rivalry=0.32,
-        eligibility=320,
-        forgetting=0.00015,
-        lowest=-3.9,
-        highest=7.7,
-    ),
-    # Without the aversive channel: it would hold every action back, and the animal could learn no way out.
-    projection(
-        "patch:matrix_d1",
-        0.25,
-        pattern="appetitive",
-        role="adds V to each advantage, which makes it Q; so the animal is quicker where it expects more",
-    ),
-    population("gpe", LEAKY, channels="action", cells=15, bias=(1.95, RESTING), noise=0.05, spread=0.1),
-    population("stn", LEAKY, channels="action", cells=10, bias=(1.55, RESTING), spread=0.05),
+    *_matrix("matrix_d1", 1, "appetitive", "the direct pathway: what speaks for each action"),
+    *_matrix("matrix_d2", -1, "aversive", "the indirect pathway: what speaks against it", disinhibition=12),
+    *_chosen("chosen_better", 1, "appetitive", "how much better than V the chosen action is"),
+    *_chosen("chosen_worse", -1, "aversive", "how much worse than V the chosen action is"),
     population(
-        "snr",
-        LEAKY,
-        role="holds each action back",
-        channels="action",
-        cells=15,
-        bias=(3.85, RESTING),
-        noise=0.05,
-        spread=0.1,
-    ),
-    population(
-        "thalamus",
-        RELAY,
-        role="the first channel to burst is the action",
+        "habit",
+        MATRISOMAL,
+        role="how often each action was lately chosen in this state",
         channels="action",
         cells=10,
-        noise=0.15,
-        bias=-1.1,
-        excitation=32,
-        tau_gate=120,
-        tau_fast=4,
-        hyperpolarisation=8,
+        rate=(0.5, RESTING),
+        tau_calcium=40,
     ),
-    projection("matrix_d1:snr", -2.7, pattern="same", indegree=20),
-    projection("matrix_d2:gpe", -1.6, pattern="same", indegree=20),
-    projection("gpe:snr", -1.55, pattern="same", indegree=5),
-    projection("gpe:stn", -0.4, pattern="same", indegree=5),
-    projection("stn:gpe", 0.3, pattern="mean", indegree=3),
-    projection("stn:snr", 1.0, pattern="mean", indegree=5, role="holds every action back"),
-    projection("premotor:stn", 0.1, pattern="same", role="the hyperdirect pathway"),
-    projection("snr:thalamus", -0.58, onto="slow", pattern="same", indegree=15, role="noradrenaline's site"),
-    projection("premotor:thalamus", 2.4, onto="gate", pattern="same", indegree=40),
     projection(
-        "thalamus:thalamus",
-        6,
-        pattern="rivalry",
-        role="ignites a channel, and stands for the reticular nucleus in silencing the others",
+        "cortex:habit", 0, role="learns to repeat", indegree=140, rule=REPETITION, step=0.08, strongest=12
     ),
+    projection("thalamus:habit", 4, onto="calcium", pattern="rivalry", role="a copy of the choice"),
 )

@@ -7,6 +7,7 @@ from tegmentum.circuits.circuit import Circuit
 from tegmentum.circuits.cortex import CORTEX
 from tegmentum.circuits.critic import CRITIC
 from tegmentum.circuits.metalearning import METALEARNING
+from tegmentum.circuits.selection import SELECTION
 
 
 @cache
@@ -19,7 +20,7 @@ def doya2002() -> Circuit:
     Example:
         ``tg.run(tg.doya2002(), tg.task("conditioning"))``
     """
-    circuit = Circuit(name="doya2002", motor="thalamus").add(*CORTEX, *CRITIC, *ACTOR, *METALEARNING)
+    circuit = Circuit(name="doya2002", motor="thalamus").add(*CORTEX, *CRITIC, *ACTOR, *SELECTION, *METALEARNING)
     return circuit.with_roles(
         error="snc", negative_error="snl", value="patch", go="matrix_d1", no_go="matrix_d2"
     )

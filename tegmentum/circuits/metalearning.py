@@ -99,9 +99,6 @@ METALEARNING: tuple[Component, ...] = (
     projection("patch:extreme", 4, onto="slow", pattern="opponent", indegree=20),
     projection("matrix_d1:spread", 12, onto="slow", pattern="contrast", indegree=20),
     projection("matrix_d2:spread", -12, onto="slow", pattern="contrast", indegree=20),
-    projection(
-        "premotor:spread", -3.2, onto="slow", pattern="contrast", role="discounts merely being on offer"
-    ),
     projection("surprise:raphe", -0.035, role="(b) variable dopamine lowers serotonin"),
     projection("raphe:lc", -0.2, via="serotonin", role="(c) serotonin lowers noradrenaline"),
     projection("raphe:basal_forebrain", -0.35, via="serotonin", role="(d) serotonin lowers acetylcholine"),

@@ -8,7 +8,8 @@ from tegmentum.populations.cortical import MEMORY, MIXED, SENSORY
 from tegmentum.populations.dopaminergic import DOPAMINERGIC, MIRROR
 from tegmentum.populations.parameter import Parameter, positive, time_constant
 from tegmentum.populations.population import CellModel
-from tegmentum.populations.shared import ANY_PHASE, FAST, JITTERED_RESET, SLOW, SPREAD, jitter
+from tegmentum.populations.selecting import GATED, MATRISOMAL, PACEMAKER, RACING
+from tegmentum.populations.shared import ANY_PHASE, FAST, JITTERED_RESET, RECEPTORS, SLOW, SPREAD, STRIATAL, jitter
 
 _MEMBRANE = {
     "tau": time_constant(20, "membrane time constant"),
@@ -16,18 +17,11 @@ _MEMBRANE = {
     "noise": positive(0.1, "1", "standard deviation of v"),
     "tau_refractory": positive(2, "ms", "refractory period"),
 }
-_STRIATAL = {
-    "receptor": Parameter(value=1, meaning="1 for D1, -1 for D2; reversed if aversive", least=-1, most=1),
-    "tau_calcium": time_constant(300, "decay of dendritic calcium"),
-    "influx": positive(0, "1", "calcium from each of the cell's own spikes"),
-}
-_RECEPTORS = """sensitivity = receptor*polarity : 1  # 1 in a D1 cell, -1 in a D2 cell
-    efficacy = dopamine_d1*int(sensitivity > 0) + dopamine_d2*int(sensitivity < 0) : 1"""
 
 SPINY = CellModel(
     name="spiny",
     equations=f"""
-    {_RECEPTORS}
+    {RECEPTORS}
     excitability = clip(1 + modulation*sensitivity*(efficacy*dopamine_tone - 1), 0, 2) : 1
     current = excitability*fast/tau_fast + light : Hz
     dv/dt = (bias - v)/tau + current + noise*sqrt(2/tau)*xi : 1 (unless refractory)
@@ -38,7 +32,7 @@ SPINY = CellModel(
     parameters={
         **_MEMBRANE,
         **FAST,
-        **_STRIATAL,
+        **STRIATAL,
         "modulation": positive(0, "1", "change of excitability per unit of dopamine tone"),
     },
 )
@@ -46,14 +40,14 @@ SPINY = CellModel(
 STRIOSOMAL = CellModel(
     name="striosomal",
     equations=f"""
-    {_RECEPTORS}
+    {RECEPTORS}
     # Its rate is its input, where that is positive. So two opposed channels add values up exactly.
     dv/dt = clip(rate + fast/tau_fast + light, 0*Hz, inf*Hz) : 1 (unless refractory)
     dfast/dt = -fast/tau_fast : 1
     dcalcium/dt = -calcium/tau_calcium : 1
     """,
     reset=f"{JITTERED_RESET}; calcium += influx",
-    parameters={"rate": positive(0.5, "Hz", "resting rate"), "jitter": jitter(0.3), **FAST, **_STRIATAL},
+    parameters={"rate": positive(0.5, "Hz", "resting rate"), "jitter": jitter(0.3), **FAST, **STRIATAL},
     initial=ANY_PHASE,
 )
 
@@ -158,5 +152,9 @@ SEQUENCE = CellModel(
     },
 )
 
-_ALL = (SENSORY, MEMORY, MIXED, SPINY, STRIOSOMAL, INTEGRATOR, DOPAMINERGIC, MIRROR, LEAKY, RELAY, SEQUENCE)
+_ALL = (
+    *(SENSORY, MEMORY, MIXED),
+    *(SPINY, STRIOSOMAL, INTEGRATOR, DOPAMINERGIC, MIRROR, LEAKY, RELAY, SEQUENCE),
+    *(MATRISOMAL, GATED, PACEMAKER, RACING),
+)
 MODELS = {model.name: model for model in _ALL}
