@@ -15,7 +15,7 @@ from tegmentum.recording.recording import Recording
 from tegmentum.recording.source import RecordingLike, recording_of
 
 VALUE_DELAY = 0.06
-PREFERENCE_DELAY = 0.04
+PREFERENCE_DELAY = 0.06
 """Seconds that the populations which carry each take to settle after their input changes."""
 LAST = 30
 """The number of a state's latest visits that its means are taken over."""
@@ -68,8 +68,8 @@ def _offers(rec: Recording, phase: str | None) -> tuple[pd.DataFrame, np.ndarray
     return choices, np.c_[choices["time"] + PREFERENCE_DELAY, ends]
 
 
-def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
-    """How much the animal prefers each action before it chooses: the go less the no-go population's rate.
+def choice_values(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
+    """Each action's Q before each choice: its rate in the go population less that in the no-go one.
 
     Args:
         rec: A result, a recording or a run's folder.
@@ -77,7 +77,11 @@ def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
 
     Returns:
         Standard rewards, with a row per free choice, indexed as in the recording's `choices`, and a column
-        per action. Each row is centred over the actions on offer, and the others are NaN.
+        per action, which is NaN where that was not on offer. In a circuit with no ``chosen`` role, only the
+        differences within a row mean anything.
+
+    Example:
+        `choice_values(tg.run(tg.doya2002(), tg.task("reversal"))).plot()`
     """
     rec = recording_of(rec)
     choices, edges = _offers(rec, phase)
@@ -88,7 +92,13 @@ def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
         difference = rates(rec, go, edges, action) - (rates(rec, no_go, edges, action) if no_go else 0)
         on_offer = choices["offered"].isin([menu for menu, actions in menus.items() if action in actions])
         found[action] = np.where(on_offer, difference[:, 0], np.nan)
-    return found.sub(found.mean(axis=1), axis=0) / rec.gains.advantage
+    return found / rec.gains.advantage
+
+
+def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
+    """How much the animal prefers each action before it chooses: `choice_values`, less each row's mean."""
+    found = choice_values(rec, phase)
+    return found.sub(found.mean(axis=1), axis=0)
 
 
 def _state_means(values: pd.DataFrame, states: pd.Series, seconds: pd.Series, last: int) -> pd.DataFrame:
@@ -120,16 +130,23 @@ def state_values(rec: RecordingLike, last: int = LAST, phase: str | None = None)
     return means.assign(visits=each.groupby("state").size())
 
 
+def _over_last_choices(rec: Recording, values: pd.DataFrame, last: int, phase: str | None) -> pd.DataFrame:
+    choices, edges = _offers(rec, phase)
+    seconds = pd.Series(np.diff(edges)[:, 0], index=choices.index)
+    return _state_means(values, choices["state"], seconds, last)
+
+
 def state_preferences(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
     """`preferences` over each state's last choices: a row per state, a column per action."""
     rec = recording_of(rec)
-    choices, edges = _offers(rec, phase)
-    seconds = pd.Series(np.diff(edges)[:, 0], index=choices.index)
-    return _state_means(preferences(rec, phase), choices["state"], seconds, last)
+    return _over_last_choices(rec, preferences(rec, phase), last, phase)
 
 
 def action_values(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> pd.DataFrame:
-    """Q: V plus each action's preference, shifted so that the actions, as often as chosen, average to V.
+    """The value Q that the animal has learnt for each action, from the spikes of its matrix.
+
+    A circuit with no ``chosen`` role holds only preferences there. They are added to the patch's V, so that
+    the actions, as often as they are chosen, average to V.
 
     Args:
         rec: A result, a recording or a run's folder.
@@ -140,6 +157,8 @@ def action_values(rec: RecordingLike, last: int = LAST, phase: str | None = None
         Standard rewards, with a row per state and a column per action.
     """
     rec = recording_of(rec)
+    if rec.roles.chosen:
+        return _over_last_choices(rec, choice_values(rec, phase), last, phase)
     preference = state_preferences(rec, last, phase)
     recent = _offers(rec, phase)[0].groupby("state").tail(last)
     chosen = pd.crosstab(recent["state"], recent["action"]).reindex_like(preference).fillna(0)

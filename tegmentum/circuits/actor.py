@@ -77,7 +77,9 @@ def _chosen(name: str, sign: int, valence: Pattern, role: str) -> tuple[Componen
         population(name, GATED, role=role, channels="action", cells=20, senses=shut),
         projection(f"matrix_d1:{name}", sign, pattern="same", indegree=20),
         projection(f"matrix_d2:{name}", -sign, pattern="same", indegree=20),
-        projection(f"patch:{name}", -sign * VALUE_TO_MATRIX, pattern="opponent", indegree=30, role="takes V away"),
+        projection(
+            f"patch:{name}", -sign * VALUE_TO_MATRIX, pattern="opponent", indegree=30, role="takes V away"
+        ),
         projection(f"thalamus:{name}", 1.5, onto="gate", pattern="same", role="a copy of the choice"),
         projection(f"{name}:pallidum", -4 / VALUE_TO_MATRIX, pattern=valence, role="joins the prediction"),
     )

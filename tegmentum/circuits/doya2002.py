@@ -20,7 +20,14 @@ def doya2002() -> Circuit:
     Example:
         ``tg.run(tg.doya2002(), tg.task("conditioning"))``
     """
-    circuit = Circuit(name="doya2002", motor="thalamus").add(*CORTEX, *CRITIC, *ACTOR, *SELECTION, *METALEARNING)
+    circuit = Circuit(name="doya2002", motor="thalamus").add(
+        *CORTEX, *CRITIC, *ACTOR, *SELECTION, *METALEARNING
+    )
     return circuit.with_roles(
-        error="snc", negative_error="snl", value="patch", go="matrix_d1", no_go="matrix_d2"
+        error="snc",
+        negative_error="snl",
+        value="patch",
+        go="matrix_d1",
+        no_go="matrix_d2",
+        chosen="chosen_better",
     )

@@ -21,6 +21,8 @@ class Roles(Description):
     """The rate of each of its channels counts for that channel's action."""
     no_go: Identifier | None = None
     """The rate of each of its channels counts against that channel's action."""
+    chosen: Identifier | None = None
+    """It adds the chosen action's advantage to the prediction, so that go minus no-go learns to be Q."""
 
     def merged(self, changes: Mapping[str, str | None]) -> dict[str, str | None]:
         """Each role's population after some changes. An error that moves leaves its mirror behind."""
@@ -42,7 +44,7 @@ class Roles(Description):
                 raise InputError(f"{name} has two roles; a population can have only one")
 
 
-_CHANNELS = {"value": "valence", "go": "action", "no_go": "action"}
+_CHANNELS = {"value": "valence", "go": "action", "no_go": "action", "chosen": "action"}
 
 
 def _suits(population: Population, role: str) -> bool:

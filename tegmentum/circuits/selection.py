@@ -41,8 +41,12 @@ SELECTION: tuple[Component, ...] = (
     ),
     projection("matrix_d1:snr", _DIRECT, onto="striatal", pattern="same", indegree=20),
     projection("matrix_d2:gpe", _INDIRECT, onto="striatal", pattern="same", indegree=20),
-    projection("patch:snr", _OFFSET * _DIRECT, onto="striatal", pattern="appetitive", indegree=30, role="offsets V"),
-    projection("patch:gpe", _OFFSET * _INDIRECT, onto="striatal", pattern="aversive", indegree=30, role="offsets V"),
+    projection(
+        "patch:snr", _OFFSET * _DIRECT, onto="striatal", pattern="appetitive", indegree=30, role="offsets V"
+    ),
+    projection(
+        "patch:gpe", _OFFSET * _INDIRECT, onto="striatal", pattern="aversive", indegree=30, role="offsets V"
+    ),
     projection("habit:snr", -0.09, pattern="same", role="the tendency to repeat"),
     projection("gpe:snr", -1.33, pattern="same"),
     projection("gpe:stn", -0.3, pattern="same"),

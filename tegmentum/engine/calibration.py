@@ -47,8 +47,9 @@ def gains(brain: Brain) -> dict[str, float]:
 
         - ``error``: the extra spikes of each error cell after an unexpected reward.
         - ``value``: the appetitive minus aversive rate, in Hz, whose onset gives as many.
-        - ``advantage``: the go minus no-go rate, in Hz, by which an action that was paid on each of six
-          tries comes to exceed one that never was.
+        - ``advantage``: the go minus no-go rate, in Hz, that a value of 1 adds to every action. In a circuit
+          with no ``chosen`` role it is the rate by which an action that was paid on each of six tries comes
+          to exceed one that never was.
     """
     circuit = brain.circuit.put(*(modulator.untreated() for modulator in brain.circuit.modulators.values()))
     # A modulator with no resting release stays at level 1.
@@ -72,7 +73,10 @@ def _measure(naive: Brain, original: Brain) -> dict[str, float]:
         found["error"] = _error_gain(simulation, rest)
         if roles.value and "light" in circuit.populations[roles.value].model.equations:
             found["value"] = found["error"] / _error_per_hz(simulation, roles.value, rest)
-    if roles.go and circuit.motor and not isnan(found["error"]):
+    if roles.go and roles.chosen and not isnan(found["value"]):
+        with Simulation(replace(naive, actions=(_PAID,)), binary_of=original) as simulation:
+            found["advantage"] = found["value"] * _preference_per_hz(simulation, str(roles.value))
+    elif roles.go and circuit.motor and not isnan(found["error"]):
         teachers = {
             name: _mean(rest, modulator.source)
             for name, modulator in circuit.modulators.items()
@@ -98,9 +102,6 @@ def _error_per_hz(simulation: Simulation, population: str, rest: Rates) -> float
     roles, responses = simulation.brain.circuit.roles, []
     dark, lit = _frozen(simulation), _frozen(simulation, drive={f"{population}@{_APPETITIVE}": _LIGHT})
 
-    def value(rates: Rates) -> float:
-        return rates[population, _APPETITIVE] - rates[population, _AVERSIVE]
-
     for repeat in range(_REPEATS):
         if repeat:
             simulation.apply(dark)
@@ -108,9 +109,20 @@ def _error_per_hz(simulation: Simulation, population: str, rest: Rates) -> float
         simulation.apply(lit)
         # Discounting lowers the error for as long as the value is up; the difference leaves only the onset.
         onset, held = _rates(simulation, _RESPONSE), _rates(simulation, _RESPONSE)
-        rise = value(held) - value(rest)
+        rise = _value(held, population) - _value(rest, population)
         responses.append((_error(onset, roles) - _error(held, roles)) * _RESPONSE / rise if rise else nan)
     return _clear_mean(responses)
+
+
+def _preference_per_hz(simulation: Simulation, population: str) -> float:
+    """The go minus no-go rate for each Hz by which light raises the value."""
+    simulation.apply(_frozen(simulation, drive={f"{population}@{_APPETITIVE}": _LIGHT}))
+    _rates(simulation, _RESPONSE)
+    roles = simulation.brain.circuit.roles
+    readings = (_rates(simulation, 0.1) for _ in range(_REPEATS))
+    return _clear_mean(
+        [_preference(rates, roles, _PAID) / (_value(rates, population) or nan) for rates in readings]
+    )
 
 
 def _advantage_gain(simulation: Simulation, motor: str) -> float:
@@ -134,12 +146,10 @@ def _advantage_gain(simulation: Simulation, motor: str) -> float:
     simulation.sense("offer")
     _rates(simulation, _RESPONSE)
     roles = simulation.brain.circuit.roles
-
-    def preference(rates: Rates, action: str) -> float:
-        return rates[str(roles.go), action] - (rates[roles.no_go, action] if roles.no_go else 0)
-
     readings = (_rates(simulation, 0.2) for _ in range(_REPEATS))
-    return _clear_mean([preference(rates, _PAID) - preference(rates, _UNPAID) for rates in readings])
+    return _clear_mean(
+        [_preference(rates, roles, _PAID) - _preference(rates, roles, _UNPAID) for rates in readings]
+    )
 
 
 def _frozen(simulation: Simulation, **treatment: Any) -> Values:
@@ -162,6 +172,14 @@ def _rates(simulation: Simulation, seconds: float) -> Rates:
 
 def _mean(rates: Rates, population: str) -> float:
     return fmean(rate for (name, _), rate in rates.items() if name == population)
+
+
+def _value(rates: Rates, population: str) -> float:
+    return rates[population, _APPETITIVE] - rates[population, _AVERSIVE]
+
+
+def _preference(rates: Rates, roles: Roles, action: str) -> float:
+    return rates[str(roles.go), action] - (rates[roles.no_go, action] if roles.no_go else 0)
 
 
 def _error(rates: Rates, roles: Roles) -> float:

@@ -1,6 +1,7 @@
 """Measures that several findings share. All come from recorded spikes and choices."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,14 @@ from numpy.typing import ArrayLike
 
 from tegmentum.analysis import event_times, psth, rate, response, value
 from tegmentum.analysis.events import free_choices
+from tegmentum.analysis.references.exact import Policy, policy_value
 from tegmentum.analysis.spikes import RESPONSE
 from tegmentum.errors import InputError
 from tegmentum.recording import Recording
 from tegmentum.tasks import Task
 from tegmentum.tasks.arrays import MDP
+
+Settings = dict[str, float]
 
 CLEAR = 0.5
 """The least response that counts as one, in Hz: about a tenth of the resting rate."""
@@ -61,6 +65,17 @@ def world_of(task: Task, phase: str | int = 0) -> MDP:
     if (world := task.mdp(phase)) is None:
         raise InputError(f"the task {task.name!r} has no finite world")
     return world
+
+
+def worth(task: Task, policy: Policy, gamma: float = 1) -> float:
+    """The reward that a policy earns in an episode, on average."""
+    world = world_of(task)
+    return world.start @ policy_value(world, policy, gamma).to_numpy()
+
+
+def combinations(**values: tuple[float, ...]) -> list[Settings]:
+    """Every setting of a textbook agent that takes one of each of these values."""
+    return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
 
 
 def chose(rec: Recording, action: str, phase: str | None = None) -> pd.Series:

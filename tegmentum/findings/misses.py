@@ -31,17 +31,4 @@ KNOWN_MISSES = {
         "long a cue.",
         ("Its mean over the true mean",),
     ),
-    "action.active": Miss(
-        "V lags in the states beside the pit, which the animal learns to avoid, and bounded weights do not "
-        "keep the size of an advantage.",
-        (
-            "r of decoded and true Q there, actions taken 10 times",
-            "The same with the actions that it rarely takes",
-        ),
-    ),
-    "action.contexts": Miss("Bounded weights do not keep the size of an advantage."),
-    "action.cliff": Miss("Some animals' greedy policy never reaches the goal; the cause is not known."),
-    "action.lake": Miss(
-        "Few episodes are rewarded, and in between the large D1 step turns dopamine's noise into preferences."
-    ),
 }

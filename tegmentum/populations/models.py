@@ -9,7 +9,16 @@ from tegmentum.populations.dopaminergic import DOPAMINERGIC, MIRROR
 from tegmentum.populations.parameter import Parameter, positive, time_constant
 from tegmentum.populations.population import CellModel
 from tegmentum.populations.selecting import GATED, MATRISOMAL, PACEMAKER, RACING
-from tegmentum.populations.shared import ANY_PHASE, FAST, JITTERED_RESET, RECEPTORS, SLOW, SPREAD, STRIATAL, jitter
+from tegmentum.populations.shared import (
+    ANY_PHASE,
+    FAST,
+    JITTERED_RESET,
+    RECEPTORS,
+    SLOW,
+    SPREAD,
+    STRIATAL,
+    jitter,
+)
 
 _MEMBRANE = {
     "tau": time_constant(20, "membrane time constant"),

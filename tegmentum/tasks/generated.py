@@ -61,6 +61,35 @@ def _trial_type(first_cues: list[str], rng: Random) -> Table:
     return {"cues": cues, "outcomes": outcomes}
 
 
+def bandit(seed: int) -> Task:
+    """A random bandit of 2 to 30 arms, with 100 trials and 20 more for each arm.
+
+    Each arm pays one amount, with a probability from 0.05 to 0.95. The amounts are rewards, punishments, or
+    some of each. They lie within a factor of three of one scale, which may put them anywhere from 0.1 to
+    100. The interval between trials is from 0.3 to 3 s.
+
+    Example:
+        >>> bandit(seed=1).kind
+        'bandit'
+    """
+    rng = Random(f"bandit {seed}")
+    count, largest = round(_log_uniform(2, 30, rng)), _log_uniform(0.3, 100, rng)
+    signs = rng.choice([[1], [-1], [1, -1]])
+    arms = {
+        f"arm {number + 1}": {
+            "probability": round(rng.uniform(0.05, 0.95), 2),
+            "amount": round(rng.choice(signs) * rng.uniform(largest / 3, largest), 2),
+        }
+        for number in range(count)
+    }
+    interval = round(_log_uniform(0.3, 3, rng), 2)
+    return from_dict({"name": f"bandit {seed}", "arms": arms, "iti": interval, "episodes": 100 + 20 * count})
+
+
+def _log_uniform(low: float, high: float, rng: Random) -> float:
+    return low * (high / low) ** rng.random()
+
+
 def world(seed: int, episodes: int | None = None) -> Task:
     """A random world of 5 to 30 states, as a transition table.
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from tegmentum.errors import InputError
 from tegmentum.schema import Description
 from tegmentum.tasks.limits import Duration, Name, PositiveCount, Seconds, Size
-from tegmentum.tasks.payoff import Payoff
+from tegmentum.tasks.payoff import PUNISHMENT, Payoff
 from tegmentum.tasks.protocol import TIMEOUT, Subject
 from tegmentum.tasks.schedule import ScheduledPhase
 from tegmentum.tasks.stepped import Stepped
@@ -31,7 +31,8 @@ class Lever(Payoff):
     interval: Seconds = 0
     variable: bool = False
     """Whether the ratio and the interval are the means of memoryless draws."""
-    cost: Size = 0
+    cost: Size | None = None
+    """Of each press; by default the task's `effort`."""
     cue: Name | None = None
     """Presses count only in trials that show this cue."""
 
@@ -92,6 +93,8 @@ class Operant(Stepped):
     duration: Duration = 10
     feeding: Seconds = 2
     """Seconds at the feeder after each payment."""
+    effort: Size = 0.1
+    """The cost, in standard rewards, of pressing a lever that has none of its own."""
     max_rewards: PositiveCount | None = None
     trial: Annotated[dict[Name, OperantTrial], Field(min_length=1, max_length=1_000)] = Field(
         default_factory=lambda: {"session": OperantTrial()}
@@ -147,11 +150,19 @@ class Operant(Stepped):
     @property
     def payoffs(self) -> list[Payoff]:
         levers = [lever for levers in self._levers for lever in levers.values()]
-        return [*levers, *unnamed_payoffs(-lever.cost for lever in levers)]
+        return [*levers, *unnamed_payoffs(-lever.cost for lever in levers if lever.cost)]
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        effortful = any(lever.cost is None for levers in self._levers for lever in levers.values())
+        return unique([*super().outcomes, *([PUNISHMENT] if effortful and self.effort else [])])
 
     @property
     def trial_seconds(self) -> float:
         return self.duration
+
+    def _cost(self, lever: Lever) -> float:
+        return self.effort * self.standard_reward if lever.cost is None else lever.cost
 
     def player(self) -> Player:
         schedules = Schedules()
@@ -186,7 +197,7 @@ class Operant(Stepped):
             lever = levers.get(name)
             subject.wait(self.movement)
             if lever:  # at the choice itself, the cost's error would come before the press is tagged
-                self.deliver(subject, -lever.cost)
+                self.deliver(subject, -self._cost(lever))
             if not lever or lever.cue not in (None, trial.cue):
                 continue
             if not schedules.press(name, lever, subject.time - start, rng):

@@ -10,16 +10,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tegmentum import analysis, tasks
-from tegmentum.analysis.decoding import VALUE_DELAY
 from tegmentum.analysis.references import observe
 from tegmentum.analysis.spikes import RESPONSE
 from tegmentum.findings import drawing
+from tegmentum.findings.as_played import AsPlayed
 from tegmentum.findings.finding import Check, Curves, Evidence, target
 from tegmentum.findings.lab import CUED_ITI, Lab, Table, probe, training, trial
 from tegmentum.findings.measures import correlation, ripple, rmse, starts, values_after, world_of
 from tegmentum.recording import Recording
 from tegmentum.tasks import generated
-from tegmentum.tasks.arrays import MDP
 from tegmentum.tasks.protocol import HORIZON
 
 DELAY = 1.5
@@ -97,29 +96,6 @@ def protocols(lab: Lab) -> Evidence:
     return Evidence(checks, curves={"Error": means, "SNc alone": means.assign(found=means["snc"])})
 
 
-def _values_as_played(mdp: MDP, visits: pd.DataFrame, choices: pd.DataFrame) -> pd.Series:
-    """Each state's true value in the middle of a stay, given how the animal chose and how long it took.
-
-    A step in which nothing is selected is part of the policy: time passes, and the animal stays.
-    """
-    states = list(mdp.states)
-    seconds = visits["seconds"] + VALUE_DELAY
-    idle = visits["time"].isin(choices["time"][choices["action"] == ""])
-
-    def by_state(values: pd.Series) -> np.ndarray:
-        return values.groupby(visits["state"]).mean().reindex(states, fill_value=0).to_numpy()
-
-    discount = np.exp(-seconds / HORIZON)
-    moves, stays = by_state(discount.where(~idle, 0)), by_state(discount.where(idle, 0))
-    chosen = pd.crosstab(choices["state"], choices["action"])
-    counts = chosen.reindex(index=states, columns=list(mdp.actions), fill_value=0).to_numpy(float)
-    counts = np.where(counts.any(axis=1, keepdims=True), counts, mdp.offered)
-    policy = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
-    flow = moves[:, None] * np.einsum("sa,san->sn", policy, mdp.transitions) + np.diag(stays)
-    at_onset = np.linalg.solve(np.eye(len(states)) - flow, moves * (policy * mdp.rewards).sum(axis=1))
-    return pd.Series(at_onset * by_state(np.exp((seconds + VALUE_DELAY) / 2 / HORIZON)), states)
-
-
 @target(seeds=20, draw=_draw_against_exact, panels=(1, 1))
 def worlds(lab: Lab) -> Evidence:
     """V is the policy's true value in random worlds of 5 to 30 states, with values from -2 to 2.
@@ -135,7 +111,7 @@ def worlds(lab: Lab) -> Evidence:
     visits, choices = (table[table["time"] >= since] for table in (analysis.visits(rec), rec.choices))
     values = visits.groupby("state")["value"]
     found = values.mean()[values.size() >= (1 if lab.brief else 30)]
-    exact = _values_as_played(world_of(task), visits, choices)[found.index]
+    exact = AsPlayed(world_of(task), visits, choices).state_values()[found.index]
     below, above = (rmse(found[side], exact[side]) for side in (exact < 0, exact >= 0))
     checks = [
         *_pooled_error("V against the true value", rmse(found, exact), 0.08),
