@@ -1,26 +1,15 @@
 """The actor's striatum: the matrix holds Q, the chosen action joins the prediction, and habits form."""
 
 from tegmentum.circuits.circuit import Component
-from tegmentum.circuits.plasticity import CORTICOSTRIATAL, Rule
 from tegmentum.circuits.projection import Pattern, projection
+from tegmentum.circuits.rules import MATRIX, REPETITION
 from tegmentum.populations.models import GATED, MATRISOMAL, SENSORY
-from tegmentum.populations.parameter import positive
 from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import RESTING
 
 VALUE_TO_MATRIX = 2
 """The matrix's Hz for each Hz of the patch: a Q of 1 is 50 Hz."""
 _LAG = 120  # ms; the time that an error takes to come back, so that no action is credited with its own
-
-REPETITION = Rule(
-    # Needs no dopamine. The copy of a choice raises calcium in its own channel and lowers it in the others.
-    on_pre="""w += learning*step*(
-        clip(calcium_post - 1, 0, 1)*(strongest - w) - clip(-calcium_post - 1, 0, 1)*w)""".replace("\n", ""),
-    parameters={
-        "step": positive(0, "1", "share of the way to its end that a weight goes at each spike", 1),
-        "strongest": positive(1, "1", "the weight of an action that is always chosen"),
-    },
-)
 
 
 def _matrix(name: str, receptor: int, valence: Pattern, role: str, **cell: float) -> tuple[Component, ...]:
@@ -41,13 +30,16 @@ def _matrix(name: str, receptor: int, valence: Pattern, role: str, **cell: float
             1.75,
             role="learns the advantage, Q - V; the weight is net of feed-forward inhibition",
             indegree=140,
-            rule=CORTICOSTRIATAL,
-            learning_rate=2.5,
-            eligibility=1200,
+            rule=MATRIX,
+            learning_rate=2,
+            eligibility=1150,
             lag=_LAG,
             calcium_threshold=1,
             saturation=6,
-            forgetting=0.00012,
+            forgetting=0.0001,
+            turnover=0.015,
+            rivalry=0.3,
+            familiarity=0.45,
             lowest=-60,
             highest=60,
         ),
@@ -57,13 +49,13 @@ def _matrix(name: str, receptor: int, valence: Pattern, role: str, **cell: float
             4,
             onto="calcium",
             delay=_LAG,
-            pattern="same",
-            role="a copy of the choice, which tags the chosen channel",
+            pattern="rivalry",
+            role="a copy of the choice: it tags the chosen channel, and the others the opposite way",
         ),
         projection(
             f"habit:{name}",
-            -4,
-            onto="calcium",
+            0.5,
+            onto="usual",
             pattern="same",
             role="a usual action gets a smaller tag, so a rare one is learned about in fewer tries",
         ),
@@ -109,7 +101,15 @@ ACTOR: tuple[Component, ...] = (
         tau_calcium=40,
     ),
     projection(
-        "cortex:habit", 0, role="learns to repeat", indegree=140, rule=REPETITION, step=0.08, strongest=12
+        "cortex:habit",
+        0,
+        role="learns to repeat",
+        indegree=140,
+        rule=REPETITION,
+        learning_rate=0.8,
+        eligibility=100,
+        calcium_threshold=1,
+        highest=12,
     ),
     projection("thalamus:habit", 4, onto="calcium", pattern="rivalry", role="a copy of the choice"),
 )

@@ -4,7 +4,7 @@ from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.projection import projection
 from tegmentum.populations.models import INTEGRATOR, LEAKY, SEQUENCE
-from tegmentum.populations.population import population
+from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import BALANCE, RESTING_UNCHECKED
 
 INTERACTIONS = {
@@ -92,6 +92,34 @@ METALEARNING: tuple[Component, ...] = (
         bias=0.3,
         tau_refractory=25,
     ),
+    population(
+        "streak",
+        LEAKY,
+        role="answers more disappointments than usual: the world may have changed",
+        cells=10,
+        bias=0,
+        tau_slow=4000,
+        tau_refractory=20,
+    ),
+    population(
+        "pgi",
+        INTEGRATOR,
+        role="the nucleus paragigantocellularis, which tells the LC of any stimulus",
+        cells=10,
+        rate=0,
+        noise=0.1,
+        tau_sense=15,
+        senses=tuple(Sense(event=event, add={"sensed": 1}, graded=False) for event in ("cue", "state")),
+    ),
+    projection("pause:streak", 60, onto="slow"),
+    projection("flip:streak", -10, onto="slow", role="what is usual"),
+    projection("streak:basal_forebrain", 0.0, role="errors that keep their sign raise acetylcholine"),
+    projection(
+        "streak:lc", 0.0, role="a run of disappointments lowers noradrenaline, and the animal explores"
+    ),
+    projection("pgi:lc", 0.15),
+    projection("burst:lc", 0.05, role="a stimulus that matters gets a larger answer"),
+    projection("pause:lc", 0.05),
     projection("burst:surprise", 12, onto="slow"),
     projection("pause:surprise", 12, onto="slow"),
     projection("burst:flip", 0.15, onto="first_input"),

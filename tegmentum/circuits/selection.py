@@ -20,7 +20,7 @@ SELECTION: tuple[Component, ...] = (
         role="holds each action back",
         channels="action",
         cells=20,
-        rate=(133, RESTING),
+        rate=(127, RESTING),
         spread=0.05,
         d1_gain=1,
     ),
@@ -47,11 +47,11 @@ SELECTION: tuple[Component, ...] = (
     projection(
         "patch:gpe", _OFFSET * _INDIRECT, onto="striatal", pattern="aversive", indegree=30, role="offsets V"
     ),
-    projection("habit:snr", -0.09, pattern="same", role="the tendency to repeat"),
+    projection("habit:snr", -0.06, pattern="same", role="the tendency to repeat"),
     projection("gpe:snr", -1.33, pattern="same"),
     projection("gpe:stn", -0.3, pattern="same"),
     projection("stn:gpe", 0.15, pattern="mean", indegree=3),
-    projection("stn:snr", 1.2, pattern="mean", indegree=5, role="holds every action back"),
+    projection("stn:snr", 1.5, pattern="mean", indegree=5, role="holds every action back"),
     projection("premotor:stn", 0.05, pattern="same", role="the hyperdirect pathway"),
     projection("snr:thalamus", -0.15, onto="slow", pattern="same", indegree=20, role="noradrenaline's site"),
     projection("premotor:thalamus", 2.5, onto="gate", pattern="same", indegree=20),

@@ -17,6 +17,7 @@ from tegmentum.populations.shared import (
     SLOW,
     SPREAD,
     STRIATAL,
+    USUAL,
     jitter,
 )
 
@@ -36,12 +37,14 @@ SPINY = CellModel(
     dv/dt = (bias - v)/tau + current + noise*sqrt(2/tau)*xi : 1 (unless refractory)
     dfast/dt = -fast/tau_fast : 1
     dcalcium/dt = -calcium/tau_calcium : 1
+    dusual/dt = -usual/tau_usual : 1
     """,
     reset="v = 0; calcium += influx",
     parameters={
         **_MEMBRANE,
         **FAST,
         **STRIATAL,
+        **USUAL,
         "modulation": positive(0, "1", "change of excitability per unit of dopamine tone"),
     },
 )

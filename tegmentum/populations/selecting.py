@@ -14,6 +14,7 @@ from tegmentum.populations.shared import (
     SLOW,
     SPREAD,
     STRIATAL,
+    USUAL,
     jitter,
 )
 
@@ -32,6 +33,7 @@ MATRISOMAL = CellModel(
     dv/dt = clip(rate + disinhibition*d2_freed + fast/tau_fast + light, 0*Hz, inf*Hz) : 1 (unless refractory)
     dfast/dt = -fast/tau_fast : 1
     dcalcium/dt = -calcium/tau_calcium : 1
+    dusual/dt = -usual/tau_usual : 1
     """,
     reset=f"{JITTERED_RESET}; calcium += influx",
     parameters={
@@ -41,6 +43,7 @@ MATRISOMAL = CellModel(
         **_D2_HALF,
         **FAST,
         **STRIATAL,
+        **USUAL,
     },
     initial=ANY_PHASE,
 )

@@ -15,6 +15,8 @@ STRIATAL = {
 RECEPTORS = """sensitivity = receptor*polarity : 1  # 1 in a D1 cell, -1 in a D2 cell
     efficacy = dopamine_d1*int(sensitivity > 0) + dopamine_d2*int(sensitivity < 0) : 1"""
 
+USUAL = {"tau_usual": time_constant(100, "decay of the input that tells how usual the cell's action is")}
+
 JITTERED_RESET = "v -= 1 + jitter*(2*rand() - 1)"
 """Intervals vary, yet without a leak a population's rate follows its input exactly and at once."""
 

@@ -85,6 +85,8 @@ def as_recorded(provenance: Mapping[str, Any]) -> Task:
     # Up to version 0.3.0, brains have no format number.
     if data.get("kind") in _AS_IN_0_3 and "format_version" not in provenance["brain"]:
         data = {**data, **_AS_IN_0_3[data["kind"]]}
+    if data.get("kind") == "operant":
+        data = {"effort": 0, **data}  # up to version 0.4.0 a press was free; later tasks store their effort
     if "gym" in data:
         data = {**_GYM_AS_IN_0_4, **data}
     return from_dict(data).after_training(reward_unit=1.0, foretold={})  # any other unit is in the data
@@ -119,6 +121,8 @@ def _build(data: dict[str, Any], name: str, where: str, folder: Path) -> Task:
             table.update({key: KINDS[kind].inline(key.casefold(), table[key], folder) for key in table})
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
+    if kind == "operant":
+        data = {"effort": Operant.model_fields["effort"].default} | data
     if kind == "gym":
         data = {key: Gym.model_fields[key].default for key in _GYM_AS_IN_0_4} | data
     return Task.build(KINDS[kind], {"name": legible(name), **data, "kind": kind}, where)

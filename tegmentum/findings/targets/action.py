@@ -68,7 +68,7 @@ def _action_value_checks(task: Task, rec: Recording, horizon: float) -> list[Che
     """Q against the policy's true Q, in the run's last half, for the actions taken 10 times in the run."""
     since = rec.trials["start_time"][len(rec.trials) // 2]
     stays, choices = (table[table["time"] >= since] for table in (visits(rec), rec.choices))
-    decoded = choice_values(rec).groupby(choices["state"]).mean().stack()
+    decoded = choice_values(rec).groupby(choices["state"]).mean().rename_axis(None).stack()
     true = AsPlayed(world_of(task), stays, choices, horizon).action_values().stack()
     taken = rec.choices.groupby(["state", "action"]).size().reindex(decoded.index, fill_value=0)
     decoded = decoded[taken >= 10].dropna()

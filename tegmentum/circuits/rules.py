@@ -1,0 +1,63 @@
+"""The striatum's rules of plasticity."""
+
+from tegmentum.circuits.plasticity import ThreeFactor
+from tegmentum.populations.parameter import Parameter, positive
+
+# Dopamine above its set point strengthens tagged synapses onto D1 cells and weakens those onto D2 cells.
+# That of the mirror cells does the opposite.
+_TEACHING = (
+    "acetylcholine_tone*sensitivity_post*efficacy_post"
+    "*(dopamine - dopamine_set_point - (aversive_dopamine - aversive_dopamine_set_point))"
+)
+# The copy of a choice raises calcium in the chosen channel and lowers it in the others.
+_RAISED = "clip(calcium_post - calcium_threshold, 0, 1)"
+_LOWERED = "clip(-calcium_post - calcium_threshold, 0, 1)"
+_THRESHOLD = {
+    "calcium_threshold": Parameter(value=0, meaning="dendritic calcium above which a spike leaves a tag")
+}
+_STRIATAL = {
+    **_THRESHOLD,
+    "forgetting": positive(0, "1", "share of its learned weight that a synapse loses at each use", 0.2),
+    "saturation": Parameter(value=8, meaning="the largest tag, in spikes", least=1),
+}
+
+CORTICOSTRIATAL = ThreeFactor(
+    factor=_TEACHING,
+    # Tags saturate, or a cell that fires for long would learn in steps so large that V oscillates.
+    pre_tag=f"{_RAISED}*(1 - tag/saturation)",
+    relaxation="acetylcholine_tone*forgetting",
+    episodic=True,
+    parameters=_STRIATAL,
+)
+
+_USUAL = "clip(usual_post, 0, 1)"
+# A usual action gets a smaller tag, so that a rare one is learned about in fewer tries.
+_CHOSEN = f"{_RAISED}*(1 - familiarity*{_USUAL})*(1 - tag/saturation)"
+# When V moves, it takes every Q along. An opposite tag holds back those of the actions that were tried before.
+_PASSED_OVER = f"{_LOWERED}*rivalry*clip(abs(w - weight)/tried, 0, 1)*(1 + tag/saturation)"
+
+MATRIX = ThreeFactor(
+    factor=_TEACHING,
+    pre_tag=f"{_CHOSEN} - {_PASSED_OVER}",
+    # An action that is always taken is worth just V, so its advantage fades.
+    relaxation=f"clip(acetylcholine_tone*(forgetting + turnover*{_RAISED}*{_USUAL}**2), 0, 1)",
+    episodic=True,
+    parameters={
+        **_STRIATAL,
+        "familiarity": positive(
+            0, "1", "share by which the tag of an action that is always taken is less", 1
+        ),
+        "rivalry": positive(
+            0, "1", "opposite tag in the channels not chosen, relative to the chosen one's", 1
+        ),
+        "tried": Parameter(value=1, meaning="learned weight from which that tag is whole", least=0.001),
+        "turnover": positive(0, "1", "share of its learned weight that such a synapse loses at each tag", 1),
+    },
+)
+
+REPETITION = ThreeFactor(
+    # It needs no dopamine: each choice moves its own weights toward the highest, and the others toward 0.
+    factor="1",
+    pre_tag=f"{_RAISED}*(highest - w) - {_LOWERED}*w",
+    parameters=_THRESHOLD,
+)
