@@ -3,8 +3,8 @@
 from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.copies import renamed
 from tegmentum.circuits.modulator import modulator
-from tegmentum.circuits.plasticity import CORTICOSTRIATAL
 from tegmentum.circuits.projection import Projection, projection
+from tegmentum.circuits.rules import CORTICOSTRIATAL
 from tegmentum.populations.models import DOPAMINERGIC, INTEGRATOR, MIRROR, STRIOSOMAL
 from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import BALANCE, DOPAMINE_RATE, RESTING

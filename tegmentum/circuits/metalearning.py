@@ -3,7 +3,7 @@
 from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.projection import projection
-from tegmentum.populations.models import INTEGRATOR, LEAKY, SEQUENCE
+from tegmentum.populations.models import INTEGRATOR, LEAKY, SUCCESSION
 from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import BALANCE, RESTING_UNCHECKED
 
@@ -17,6 +17,16 @@ INTERACTIONS = {
     "g": "flip:basal_forebrain",
 }
 """The projection that carries each interaction."""
+
+
+def _succession(name: str, role: str, **values: float) -> tuple[Component, ...]:
+    return (
+        population(name, SUCCESSION, role=role, cells=10, **values),
+        projection(f"burst:{name}", 0.08, onto="bursts"),
+        projection(f"pause:{name}", 0.08, onto="pauses"),
+        projection(f"cortex:{name}", 10, onto="alert", indegree=140, delay=330),
+    )
+
 
 METALEARNING: tuple[Component, ...] = (
     population(
@@ -55,13 +65,13 @@ METALEARNING: tuple[Component, ...] = (
         "basal_forebrain",
         role="speeds corticostriatal plasticity",
         clearance=200,
-        tau_tone=20_000,
+        tau_tone=8000,
     ),
     population("burst", LEAKY, role="detects dopamine bursts", cells=10, bias=-0.15, tau_slow=120),
     population("pause", LEAKY, role="detects dopamine pauses", cells=10, bias=1.42, tau_slow=120),
     projection("snc:burst", 6, onto="slow", indegree=100),
     projection("snc:pause", -8, onto="slow", indegree=100),
-    # A long refractory period caps these two detectors, so that no storm of errors can silence a nucleus.
+    # A long refractory period caps this detector, so that no storm of errors can silence the raphe.
     population(
         "surprise",
         LEAKY,
@@ -71,9 +81,8 @@ METALEARNING: tuple[Component, ...] = (
         tau_slow=2000,
         tau_refractory=80,
     ),
-    population(
-        "flip", SEQUENCE, role="answers changes of the error's sign", cells=10, bias=0.2, tau_refractory=80
-    ),
+    *_succession("flip", "answers errors that keep changing their sign", per_reversal=1.5, per_repeat=-1.15),
+    *_succession("streak", "answers runs of disappointments", per_reversal=-1.5, per_repeat=1.15),
     population(
         "extreme",
         LEAKY,
@@ -93,15 +102,6 @@ METALEARNING: tuple[Component, ...] = (
         tau_refractory=25,
     ),
     population(
-        "streak",
-        LEAKY,
-        role="answers more disappointments than usual: the world may have changed",
-        cells=10,
-        bias=0,
-        tau_slow=4000,
-        tau_refractory=20,
-    ),
-    population(
         "pgi",
         INTEGRATOR,
         role="the nucleus paragigantocellularis, which tells the LC of any stimulus",
@@ -111,19 +111,11 @@ METALEARNING: tuple[Component, ...] = (
         tau_sense=15,
         senses=tuple(Sense(event=event, add={"sensed": 1}, graded=False) for event in ("cue", "state")),
     ),
-    projection("pause:streak", 60, onto="slow"),
-    projection("flip:streak", -10, onto="slow", role="what is usual"),
-    projection("streak:basal_forebrain", 0.0, role="errors that keep their sign raise acetylcholine"),
-    projection(
-        "streak:lc", 0.0, role="a run of disappointments lowers noradrenaline, and the animal explores"
-    ),
-    projection("pgi:lc", 0.15),
-    projection("burst:lc", 0.05, role="a stimulus that matters gets a larger answer"),
-    projection("pause:lc", 0.05),
+    projection("pgi:lc", 0.2),
+    projection("burst:lc", 0.03, role="a stimulus that matters gets a larger answer"),
+    projection("pause:lc", 0.03),
     projection("burst:surprise", 12, onto="slow"),
     projection("pause:surprise", 12, onto="slow"),
-    projection("burst:flip", 0.15, onto="first_input"),
-    projection("pause:flip", 0.15, onto="second_input"),
     projection("patch:extreme", 4, onto="slow", pattern="opponent", indegree=20),
     projection("matrix_d1:spread", 12, onto="slow", pattern="contrast", indegree=20),
     projection("matrix_d2:spread", -12, onto="slow", pattern="contrast", indegree=20),
@@ -133,6 +125,7 @@ METALEARNING: tuple[Component, ...] = (
     projection("extreme:lc", 0.07, role="(e) extreme values raise noradrenaline"),
     projection("spread:lc", -0.05, role="(f) widely spread action values lower noradrenaline"),
     projection(
-        "flip:basal_forebrain", -0.36, role="(g) frequent changes of dopamine's sign lower acetylcholine"
+        "flip:basal_forebrain", -0.45, role="(g) frequent changes of dopamine's sign lower acetylcholine"
     ),
+    projection("streak:basal_forebrain", 0.42, role="the other half of (g): errors that persist raise it"),
 )

@@ -4,5 +4,4 @@ MOUSE: dict[str, float] = {
     "amygdala:snc.delay": 25,  # the burst peaks 70 ms after the water (Eshel et al. 2016)
     "cortex:patch.eligibility": 220,  # the dopamine peak moves back step by step (Amo et al. 2022)
     "association:patch.eligibility": 220,
-    "cortex:matrix_d1.highest": 1.1,  # one reward sways choice less (Bari et al. 2019; Ang et al. 2021)
 }

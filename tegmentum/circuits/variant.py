@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import modulator
-from tegmentum.circuits.plasticity import CORTICOSTRIATAL, MATRIX, Rule, ThreeFactor
+from tegmentum.circuits.plasticity import Rule, ThreeFactor
 from tegmentum.circuits.projection import Pattern, projection
 from tegmentum.circuits.roles import Roles
+from tegmentum.circuits.rules import CORTICOSTRIATAL, MATRIX
 from tegmentum.errors import InputError, unknown
 from tegmentum.files import parse
 from tegmentum.interventions import Numbers, Shares

@@ -164,9 +164,45 @@ SEQUENCE = CellModel(
     },
 )
 
+SUCCESSION = CellModel(
+    name="succession",
+    equations="""
+    # It compares each error with those just before. An error counts only if cortex was active a moment earlier:
+    # what comes out of the blue teaches nothing, and so says nothing of how fast to learn.
+    good = clip(alert, 0, 1)*bursts/tau_fast : Hz
+    bad = clip(alert, 0, 1)*pauses/tau_fast : Hz
+    dlatest/dt = good - bad - latest/tau_latest : 1
+    dearlier/dt = latest/tau_latest - earlier/tau_earlier : 1
+    reversals = good*clip(-earlier, 0, 1) + bad*clip(earlier, 0, 1) : Hz
+    repeats = bad*clip(-earlier, 0, 1) : Hz
+    overflow = (tally - clip(tally, -reserve, reserve))/tau_latest : Hz
+    dtally/dt = per_reversal*reversals + per_repeat*repeats - tally/tau_tally - overflow : 1
+    dv/dt = peak*clip(tally, 0, 1) + light : 1 (unless refractory)
+    dbursts/dt = -bursts/tau_fast : 1
+    dpauses/dt = -pauses/tau_fast : 1
+    dalert/dt = -alert/tau_alert : 1
+    """,
+    reset=JITTERED_RESET,
+    parameters={
+        "per_reversal": Parameter(
+            value=0, meaning="what an error adds to the tally after one of the other sign"
+        ),
+        "per_repeat": Parameter(value=0, meaning="what a negative error adds to it after another"),
+        "peak": positive(10, "Hz", "rate at a tally of 1 or more"),
+        "reserve": positive(2.5, "1", "how far the tally can go, so that luck does not undo a long record"),
+        "tau_tally": time_constant(65_000, "decay of the tally"),
+        "tau_latest": time_constant(800, "time before an error counts as an earlier one"),
+        "tau_earlier": time_constant(3000, "how long it does"),
+        "tau_alert": time_constant(150, "decay of the input from cortex"),
+        "jitter": jitter(0.4),
+        **FAST,
+    },
+    initial=ANY_PHASE,
+)
+
 _ALL = (
     *(SENSORY, MEMORY, MIXED),
-    *(SPINY, STRIOSOMAL, INTEGRATOR, DOPAMINERGIC, MIRROR, LEAKY, RELAY, SEQUENCE),
+    *(SPINY, STRIOSOMAL, INTEGRATOR, DOPAMINERGIC, MIRROR, LEAKY, RELAY, SEQUENCE, SUCCESSION),
     *(MATRISOMAL, GATED, PACEMAKER, RACING),
 )
 MODELS = {model.name: model for model in _ALL}

@@ -68,9 +68,9 @@ def _action_value_checks(task: Task, rec: Recording, horizon: float) -> list[Che
     """Q against the policy's true Q, in the run's last half, for the actions taken 10 times in the run."""
     since = rec.trials["start_time"][len(rec.trials) // 2]
     stays, choices = (table[table["time"] >= since] for table in (visits(rec), rec.choices))
-    decoded = choice_values(rec).groupby(choices["state"]).mean().rename_axis(None).stack()
+    decoded = choice_values(rec).groupby(choices["state"]).mean().stack().rename_axis([None, None])
     true = AsPlayed(world_of(task), stays, choices, horizon).action_values().stack()
-    taken = rec.choices.groupby(["state", "action"]).size().reindex(decoded.index, fill_value=0)
+    taken = rec.choices.groupby(["state", "action"]).size().rename_axis([None, None]).reindex(decoded.index, fill_value=0)
     decoded = decoded[taken >= 10].dropna()
     return [
         Check("r of decoded and true Q", decoded.corr(true), at_least=0.9, on_mean=True),
