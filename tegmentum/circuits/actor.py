@@ -27,21 +27,21 @@ def _matrix(name: str, receptor: int, valence: Pattern, role: str, **cell: float
         ),
         projection(
             f"cortex:{name}",
-            1.75,
+            2.2,
             role="learns the advantage, Q - V; the weight is net of feed-forward inhibition",
             indegree=140,
             rule=MATRIX,
-            learning_rate=2,
-            eligibility=1150,
+            learning_rate=2.2,
+            eligibility=1100,
             lag=_LAG,
             calcium_threshold=1,
-            saturation=6,
-            forgetting=0.0001,
+            saturation=5,
+            forgetting=0.00022,
             turnover=0.015,
-            rivalry=0.3,
+            rivalry=0.2,
             familiarity=0.45,
-            lowest=-60,
-            highest=60,
+            lowest=-80,
+            highest=80,
         ),
         projection(f"patch:{name}", VALUE_TO_MATRIX, pattern=valence, indegree=15, role="adds V"),
         projection(
@@ -67,10 +67,10 @@ def _chosen(name: str, sign: int, valence: Pattern, role: str) -> tuple[Componen
     shut = tuple(Sense(event=event, set={"gate": 0}, specific=False) for event in ("state", "end"))
     return (
         population(name, GATED, role=role, channels="action", cells=20, senses=shut),
-        projection(f"matrix_d1:{name}", sign, pattern="same", indegree=20),
-        projection(f"matrix_d2:{name}", -sign, pattern="same", indegree=20),
+        projection(f"matrix_d1:{name}", sign, pattern="same", indegree=12),
+        projection(f"matrix_d2:{name}", -sign, pattern="same", indegree=12),
         projection(
-            f"patch:{name}", -sign * VALUE_TO_MATRIX, pattern="opponent", indegree=30, role="takes V away"
+            f"patch:{name}", -sign * VALUE_TO_MATRIX, pattern="opponent", indegree=20, role="takes V away"
         ),
         projection(f"thalamus:{name}", 1.5, onto="gate", pattern="same", role="a copy of the choice"),
         projection(f"{name}:pallidum", -4 / VALUE_TO_MATRIX, pattern=valence, role="joins the prediction"),
@@ -106,10 +106,10 @@ ACTOR: tuple[Component, ...] = (
         role="learns to repeat",
         indegree=140,
         rule=REPETITION,
-        learning_rate=0.8,
+        learning_rate=1,
         eligibility=100,
         calcium_threshold=1,
-        highest=12,
+        highest=15,
     ),
     projection("thalamus:habit", 4, onto="calcium", pattern="rivalry", role="a copy of the choice"),
 )

@@ -34,7 +34,7 @@ CORTEX: tuple[Component, ...] = (
             Sense(event="outcome", set={"onset_trace": 1, "strength": 1}, graded=False),
             *_CONTEXT,
             Sense(event="state", set=_NO_TRACES, specific=False),
-            Sense(event="state", set={"present": 1}),
+            Sense(event="state", set={"present": 0.8}),
             Sense(event="state_off", set={"present": 0}),
             Sense(event="end", set={**_NO_TRACES, "cued": 0, "present": 0}),
         ),

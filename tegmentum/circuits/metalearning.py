@@ -19,12 +19,14 @@ INTERACTIONS = {
 """The projection that carries each interaction."""
 
 
-def _succession(name: str, role: str, **values: float) -> tuple[Component, ...]:
+def _succession(name: str, sign: int, role: str) -> tuple[Component, ...]:
+    """One of two populations that keep the same tally, each with its own sign."""
+    weights = {"per_pause": 0.4 * sign, "per_reversal": 1.5 * sign, "per_repeat": -2.4 * sign}
     return (
-        population(name, SUCCESSION, role=role, cells=10, **values),
-        projection(f"burst:{name}", 0.08, onto="bursts"),
-        projection(f"pause:{name}", 0.08, onto="pauses"),
-        projection(f"cortex:{name}", 10, onto="alert", indegree=140, delay=330),
+        population(name, SUCCESSION, role=role, cells=10, **weights),
+        projection(f"burst:{name}", 0.07, onto="bursts"),
+        projection(f"pause:{name}", 0.055, onto="pauses"),
+        projection(f"cortex:{name}", 10, onto="alert", indegree=70, delay=330),
     )
 
 
@@ -81,8 +83,8 @@ METALEARNING: tuple[Component, ...] = (
         tau_slow=2000,
         tau_refractory=80,
     ),
-    *_succession("flip", "answers errors that keep changing their sign", per_reversal=1.5, per_repeat=-1.15),
-    *_succession("streak", "answers runs of disappointments", per_reversal=-1.5, per_repeat=1.15),
+    *_succession("flip", 1, "answers errors that come and go, as in noise"),
+    *_succession("streak", -1, "answers runs of disappointments, as after a change"),
     population(
         "extreme",
         LEAKY,
@@ -117,15 +119,15 @@ METALEARNING: tuple[Component, ...] = (
     projection("burst:surprise", 12, onto="slow"),
     projection("pause:surprise", 12, onto="slow"),
     projection("patch:extreme", 4, onto="slow", pattern="opponent", indegree=20),
-    projection("matrix_d1:spread", 12, onto="slow", pattern="contrast", indegree=20),
-    projection("matrix_d2:spread", -12, onto="slow", pattern="contrast", indegree=20),
+    projection("matrix_d1:spread", 12, onto="slow", pattern="contrast", indegree=4),
+    projection("matrix_d2:spread", -12, onto="slow", pattern="contrast", indegree=4),
     projection("surprise:raphe", -0.035, role="(b) variable dopamine lowers serotonin"),
     projection("raphe:lc", -0.2, via="serotonin", role="(c) serotonin lowers noradrenaline"),
     projection("raphe:basal_forebrain", -0.35, via="serotonin", role="(d) serotonin lowers acetylcholine"),
     projection("extreme:lc", 0.07, role="(e) extreme values raise noradrenaline"),
     projection("spread:lc", -0.05, role="(f) widely spread action values lower noradrenaline"),
     projection(
-        "flip:basal_forebrain", -0.45, role="(g) frequent changes of dopamine's sign lower acetylcholine"
+        "flip:basal_forebrain", -0.42, role="(g) frequent changes of dopamine's sign lower acetylcholine"
     ),
     projection("streak:basal_forebrain", 0.42, role="the other half of (g): errors that persist raise it"),
 )

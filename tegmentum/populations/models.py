@@ -74,7 +74,7 @@ INTEGRATOR = CellModel(
     dadapted/dt = -adaptation*own_rate : Hz (unless refractory)
     dfast/dt = -fast/tau_fast + responsiveness*sensed/tau_sense : 1
     dslow/dt = -slow/tau_slow : 1
-    dsensed/dt = -sensed/tau_sense : 1
+    dsensed/dt = -sensed/tau_sense - clip(sensed - ceiling, 0, inf)/dt : 1
     dwobble/dt = -wobble/tau_wobble + noise*sqrt(2/tau_wobble)*xi : 1
     """,
     threshold="v + wobble > 1",
@@ -92,6 +92,7 @@ INTEGRATOR = CellModel(
         **FAST,
         **SLOW,
         "tau_sense": time_constant(30, "rise of a sensory input"),
+        "ceiling": positive(4, "1", "the strongest sensation that it tells from a stronger one", 1_000_000),
         "responsiveness": positive(1, "1", "extra spikes for a sensation of strength 1"),
     },
     initial=ANY_PHASE,
@@ -171,12 +172,15 @@ SUCCESSION = CellModel(
     # what comes out of the blue teaches nothing, and so says nothing of how fast to learn.
     good = clip(alert, 0, 1)*bursts/tau_fast : Hz
     bad = clip(alert, 0, 1)*pauses/tau_fast : Hz
-    dlatest/dt = good - bad - latest/tau_latest : 1
-    dearlier/dt = latest/tau_latest - earlier/tau_earlier : 1
+    # Errors within one stretch of activity belong together, so they become earlier ones mostly after it.
+    passing = latest*(1/tau_earlier + (1 - clip(alert, 0, 1))/tau_latest) : Hz
+    dlatest/dt = good - bad - passing : 1
+    dearlier/dt = passing - earlier/tau_earlier : 1
     reversals = good*clip(-earlier, 0, 1) + bad*clip(earlier, 0, 1) : Hz
     repeats = bad*clip(-earlier, 0, 1) : Hz
     overflow = (tally - clip(tally, -reserve, reserve))/tau_latest : Hz
-    dtally/dt = per_reversal*reversals + per_repeat*repeats - tally/tau_tally - overflow : 1
+    evidence = per_pause*bad + per_reversal*reversals + per_repeat*repeats : Hz
+    dtally/dt = evidence - tally/tau_tally - overflow : 1
     dv/dt = peak*clip(tally, 0, 1) + light : 1 (unless refractory)
     dbursts/dt = -bursts/tau_fast : 1
     dpauses/dt = -pauses/tau_fast : 1
@@ -184,15 +188,16 @@ SUCCESSION = CellModel(
     """,
     reset=JITTERED_RESET,
     parameters={
+        "per_pause": Parameter(value=0, meaning="what any negative error adds to the tally"),
         "per_reversal": Parameter(
             value=0, meaning="what an error adds to the tally after one of the other sign"
         ),
         "per_repeat": Parameter(value=0, meaning="what a negative error adds to it after another"),
         "peak": positive(10, "Hz", "rate at a tally of 1 or more"),
         "reserve": positive(2.5, "1", "how far the tally can go, so that luck does not undo a long record"),
-        "tau_tally": time_constant(65_000, "decay of the tally"),
-        "tau_latest": time_constant(800, "time before an error counts as an earlier one"),
-        "tau_earlier": time_constant(3000, "how long it does"),
+        "tau_tally": time_constant(90_000, "decay of the tally"),
+        "tau_latest": time_constant(300, "time at rest after which an error counts as an earlier one"),
+        "tau_earlier": time_constant(4000, "how long it does"),
         "tau_alert": time_constant(150, "decay of the input from cortex"),
         "jitter": jitter(0.4),
         **FAST,

@@ -90,13 +90,13 @@ RACING = CellModel(
     name="racing",
     equations="""
     # Noradrenaline amplifies the dendrite's balance of excitation and inhibition, but not the noise.
-    occupancy = noradrenaline_tone**hill/(noradrenaline_tone**hill + half_effect**hill) : 1
-    balance = occupancy*(1 + half_effect**hill)*(excitation + slow/tau_slow)/urgency : 1
+    occupancy = noradrenaline_tone**2/(noradrenaline_tone**2 + half_effect**2) : 1
+    balance = occupancy*(1 + half_effect**2)*(excitation + slow/tau_slow)/urgency : 1
     # While its action is on offer, the cell climbs to threshold. Inhibition shunts the climb.
     offered = int(gate > 1) : 1
     climb = urgency*(1 + clip(balance, 0, 2))/(1 + clip(-balance, 0, inf)) : Hz
     current = offered*climb - (1 - offered)*v/tau + fast/tau_fast + light - after/tau : Hz
-    dv/dt = current + clip(-v, 0, inf)/tau_fast + noise*sqrt(offered*urgency)*xi : 1 (unless refractory)
+    dv/dt = current + clip(-v, 0, inf)/tau_fast + noise*sqrt(urgency)*xi : 1 (unless refractory)
     dfast/dt = -fast/tau_fast : 1
     dslow/dt = -slow/tau_slow : 1
     dgate/dt = -gate/tau_gate : 1
@@ -110,7 +110,6 @@ RACING = CellModel(
         "half_effect": Parameter(
             value=2, meaning="noradrenaline that gives half the highest gain", least=0.01
         ),
-        "hill": Parameter(value=2.5, meaning="steepness of that gain's sigmoid", least=0.1, most=8),
         "tau": time_constant(20, "membrane time constant, while its action is not on offer"),
         "tau_refractory": positive(2, "ms", "refractory period"),
         "tau_gate": time_constant(20, "decay of the gating receptor's current"),
