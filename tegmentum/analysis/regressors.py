@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tegmentum.analysis.decoding import VALUE_DELAY, preferences, value
+from tegmentum.analysis.decoding import VALUE_DELAY, choice_values, value
 from tegmentum.analysis.sensor import Kernel, photometry
 from tegmentum.analysis.spikes import BASELINE, RESPONSE, Span, around, rate, rates
 from tegmentum.errors import Missing
@@ -150,10 +150,11 @@ def _choice_values(rec: Recording, rows: pd.DataFrame, policy: pd.DataFrame | No
     values = pd.Series(value(rec, around(rows["run_time"], window))[:, 0], rows.index)
     if policy is None or not rec.roles.go:
         return {"value": values}
-    liked = preferences(rec)
+    action_values = choice_values(rec)
     liked = liked.set_axis(rec.choices["trial"][liked.index]).reindex(rows["trial"], columns=policy.columns)
     liked = liked.set_axis(rows.index)
-    action_values = liked.add(values - (liked * policy).sum(axis=1), axis=0)
+    if not rec.roles.chosen:  # the matrix holds only preferences
+        action_values = action_values.add(values - (action_values * policy).sum(axis=1), axis=0)
     return {"value": values, **dict(action_values.add_prefix("q.").items())}
 
 

@@ -14,14 +14,14 @@ _VARIANTS = (
     Variant(
         name="parkinsons",
         description="most SNc cells are lost, and the survivors make up only part of the dopamine",
-        lesion={"snc": 0.7},
-        set={"dopamine.release": 2.5},
+        lesion={"snc": 0.7, "lc": 0.7},
+        set={"dopamine.release": 1.1},
     ),
     Variant(
         name="parkinsons-ldopa",
         description="the same on L-DOPA, which adds steady dopamine",
         base="parkinsons",
-        set={"dopamine.tonic": 0.45},
+        set={"dopamine.tonic": 1.1},
     ),
     Variant(
         name="cholinergic-loss",

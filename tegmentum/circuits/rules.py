@@ -9,9 +9,11 @@ _TEACHING = (
     "acetylcholine_tone*sensitivity_post*efficacy_post"
     "*(dopamine - dopamine_set_point - (aversive_dopamine - aversive_dopamine_set_point))"
 )
-# The copy of a choice raises calcium in the chosen channel and lowers it in the others.
+# The copy of a choice raises calcium in the chosen channel, and may lower it in the others.
 _RAISED = "clip(calcium_post - calcium_threshold, 0, 1)"
 _LOWERED = "clip(-calcium_post - calcium_threshold, 0, 1)"
+# Tags saturate, or a cell that fires for long would learn in steps so large that V oscillates.
+_TAG = f"{_RAISED}*(1 - tag/saturation)"
 _THRESHOLD = {
     "calcium_threshold": Parameter(value=0, meaning="dendritic calcium above which a spike leaves a tag")
 }
@@ -23,22 +25,18 @@ _STRIATAL = {
 
 CORTICOSTRIATAL = ThreeFactor(
     factor=_TEACHING,
-    # Tags saturate, or a cell that fires for long would learn in steps so large that V oscillates.
-    pre_tag=f"{_RAISED}*(1 - tag/saturation)",
+    pre_tag=_TAG,
     relaxation="acetylcholine_tone*forgetting",
     episodic=True,
     parameters=_STRIATAL,
 )
 
 _USUAL = "clip(usual_post, 0, 1)"
-# A usual action gets a smaller tag, so that a rare one is learned about in fewer tries.
-_CHOSEN = f"{_RAISED}*(1 - familiarity*{_USUAL})*(1 - tag/saturation)"
-# When V moves, it takes every Q along. An opposite tag holds back those of the actions that were tried before.
-_PASSED_OVER = f"{_LOWERED}*rivalry*clip(abs(w - weight)/tried, 0, 1)*(1 + tag/saturation)"
 
 MATRIX = ThreeFactor(
     factor=_TEACHING,
-    pre_tag=f"{_CHOSEN} - {_PASSED_OVER}",
+    # A usual action gets a smaller tag, so that luck hardly moves it and a rare one is learned in few tries.
+    pre_tag=f"{_TAG}*(1 - familiarity*{_USUAL})",
     # An action that is always taken is worth just V, so its advantage fades.
     relaxation=f"clip(acetylcholine_tone*(forgetting + turnover*{_RAISED}*{_USUAL}**2), 0, 1)",
     episodic=True,
@@ -47,13 +45,12 @@ MATRIX = ThreeFactor(
         "familiarity": positive(
             0, "1", "share by which the tag of an action that is always taken is less", 1
         ),
-        "rivalry": positive(
-            0, "1", "opposite tag in the channels not chosen, relative to the chosen one's", 1
-        ),
-        "tried": Parameter(value=1, meaning="learned weight from which that tag is whole", least=0.001),
         "turnover": positive(0, "1", "share of its learned weight that such a synapse loses at each tag", 1),
     },
 )
+
+# What it has learned fades at the same pace, whatever the level of acetylcholine.
+FLEETING = CORTICOSTRIATAL.model_copy(update={"relaxation": "forgetting"})
 
 REPETITION = ThreeFactor(
     # It needs no dopamine: each choice moves its own weights toward the highest, and the others toward 0.

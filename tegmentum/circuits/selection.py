@@ -20,7 +20,7 @@ SELECTION: tuple[Component, ...] = (
         role="holds each action back",
         channels="action",
         cells=20,
-        rate=(127, RESTING),
+        rate=(166, RESTING),
         spread=0.05,
         d1_gain=1,
     ),
@@ -31,7 +31,7 @@ SELECTION: tuple[Component, ...] = (
         channels="action",
         cells=10,
         urgency=4.7,
-        noise=0.085,
+        noise=0.07,
         excitation=(10, BALANCE),
         half_effect=1.2,
         tau_slow=10,
@@ -46,7 +46,8 @@ SELECTION: tuple[Component, ...] = (
     projection(
         "patch:gpe", _OFFSET * _INDIRECT, onto="striatal", pattern="aversive", indegree=30, role="offsets V"
     ),
-    projection("habit:snr", -0.06, pattern="same", role="the tendency to repeat"),
+    projection("recent:snr", -1.3, pattern="same"),
+    projection("habit:snr", -0.09, pattern="same", role="the tendency to repeat"),
     projection("gpe:snr", -1.33, pattern="same"),
     projection("gpe:stn", -0.3, pattern="same"),
     projection("stn:gpe", 0.15, pattern="mean", indegree=3),

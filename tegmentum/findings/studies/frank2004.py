@@ -14,7 +14,8 @@ NEW = [f"{known}{other}" for known in "AB" for other in OTHERS]
 TASK = {
     "arms": {"A": 0.8, "B": 0.2, "C": 0.7, "D": 0.3, "E": 0.6, "F": 0.4},
     "trial": {pair: {"arms": list(pair)} for pair in ("AB", "CD", "EF", *NEW)},
-    "phase": [training(AB=50, CD=50, EF=50), probe("test", dict.fromkeys(NEW, 20))],
+    "phase": [training(AB=120, CD=120, EF=120), probe("test", dict.fromkeys(NEW, 20))],
+    "iti": (1.2, 1.6),
 }
 
 
@@ -52,7 +53,7 @@ FINDING = Finding(
     section="Causal tests",
     citation="Frank, Seeberger & O'Reilly 2004",
     claim="With low dopamine, avoiding the worst beats choosing the best; with high dopamine, the reverse.",
-    protocol="The parkinsons and parkinsons-ldopa presets learn pairs of 80/20, 70/30 and 60/40 for 50 "
+    protocol="The parkinsons and parkinsons-ldopa presets learn pairs of 80/20, 70/30 and 60/40 for 120 "
     "trials each, then meet A and B in new pairings without learning.",
     control="The groups' labels are swapped.",
     note="Learning adapts to the level of dopamine, and the circuit's D1 and D2 pathways do not differ by "

@@ -70,7 +70,12 @@ def _action_value_checks(task: Task, rec: Recording, horizon: float) -> list[Che
     stays, choices = (table[table["time"] >= since] for table in (visits(rec), rec.choices))
     decoded = choice_values(rec).groupby(choices["state"]).mean().stack().rename_axis([None, None])
     true = AsPlayed(world_of(task), stays, choices, horizon).action_values().stack()
-    taken = rec.choices.groupby(["state", "action"]).size().rename_axis([None, None]).reindex(decoded.index, fill_value=0)
+    taken = (
+        rec.choices.groupby(["state", "action"])
+        .size()
+        .rename_axis([None, None])
+        .reindex(decoded.index, fill_value=0)
+    )
     decoded = decoded[taken >= 10].dropna()
     return [
         Check("r of decoded and true Q", decoded.corr(true), at_least=0.9, on_mean=True),

@@ -33,7 +33,12 @@ def bandits(lab: Lab) -> Evidence:
     milder = _share(lab.run(lab.animal(), tasks.load("bandit", amount=-1)), "right", 41, 100)
     actions = lab.run(lab.animal(), "bandit", lesion=["snc"]).trials["action"]
     without_snc = (actions[actions != ""] == "left").mean()
-    cut = _share(lab.run(lab.animal(), "bandit", lesion=["matrix_d1:snr", "matrix_d2:gpe"]), "left", 1, 100)
+    cut = _share(
+        lab.run(lab.animal(), "bandit", lesion=["matrix_d1:snr", "matrix_d2:gpe", "recent:snr"]),
+        "left",
+        1,
+        100,
+    )
     return Evidence(
         [
             Check("80/20 bandit: best arm in trials 41-60", acquired, at_least=0.85, on_mean=True),
@@ -47,7 +52,7 @@ def bandits(lab: Lab) -> Evidence:
                 on_mean=True,
             ),
             Check(
-                "Control: best arm with both of the matrix's pathways cut",
+                "Control: best arm with the striatum's three taught pathways cut",
                 cut,
                 at_least=0.4,
                 at_most=0.6,
