@@ -151,8 +151,10 @@ def _choice_values(rec: Recording, rows: pd.DataFrame, policy: pd.DataFrame | No
     if policy is None or not rec.roles.go:
         return {"value": values}
     action_values = choice_values(rec)
-    liked = liked.set_axis(rec.choices["trial"][liked.index]).reindex(rows["trial"], columns=policy.columns)
-    liked = liked.set_axis(rows.index)
+    action_values = action_values.set_axis(rec.choices["trial"][action_values.index]).reindex(
+        rows["trial"], columns=policy.columns
+    )
+    action_values = action_values.set_axis(rows.index)
     if not rec.roles.chosen:  # the matrix holds only preferences
         action_values = action_values.add(values - (action_values * policy).sum(axis=1), axis=0)
     return {"value": values, **dict(action_values.add_prefix("q.").items())}

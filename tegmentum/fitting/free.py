@@ -12,10 +12,11 @@ from tegmentum.experiments.options import without_unit
 Bounds = Mapping[str, tuple[float, float]]
 
 FOR_CHOICES: Bounds = {
-    "cortex:matrix_d1.learning_rate": (1, 30),
-    "cortex:matrix_d1.forgetting": (0.0003, 0.1),
-    "cortex:matrix_d2.learning_rate": (0.2, 8),
-    "snr:thalamus.weight": (-0.7, -0.45),
+    "cortex:recent.learning_rate": (1, 60),  # win-stay, lose-shift
+    "cortex:recent.forgetting": (0.003, 0.08),
+    "habit:snr.weight": (-1.5, -0.02),  # the tendency to repeat
+    "cortex:habit.learning_rate": (0.3, 4),
+    "thalamus.noise": (0.05, 0.5),  # the gain of selection
 }
 FOR_RESPONSES: Bounds = {
     "amygdala.responsiveness": (1.5, 15),  # the size of a reward
