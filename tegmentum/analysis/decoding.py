@@ -68,6 +68,17 @@ def _offers(rec: Recording, phase: str | None) -> tuple[pd.DataFrame, np.ndarray
     return choices, np.c_[choices["time"] + PREFERENCE_DELAY, ends]
 
 
+def _rates_before_choices(rec: Recording, population: str, phase: str | None) -> pd.DataFrame:
+    """Hz, with a row per free choice and a column per action, which is NaN where that was not on offer."""
+    choices, edges = _offers(rec, phase)
+    menus = {menu: json.loads(menu) for menu in choices["offered"].unique()}
+    found = pd.DataFrame(np.nan, index=choices.index, columns=offered(choices))
+    for action in found:
+        on_offer = choices["offered"].isin([menu for menu, actions in menus.items() if action in actions])
+        found[action] = np.where(on_offer, rates(rec, population, edges, action)[:, 0], np.nan)
+    return found
+
+
 def choice_values(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
     """Each action's Q before each choice: its rate in the go population less that in the no-go one.
 
@@ -84,19 +95,13 @@ def choice_values(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
         `choice_values(tg.run(tg.doya2002(), tg.task("reversal"))).plot()`
     """
     rec = recording_of(rec)
-    choices, edges = _offers(rec, phase)
-    menus = {menu: json.loads(menu) for menu in choices["offered"].unique()}
-    found = pd.DataFrame(np.nan, index=choices.index, columns=offered(choices))
-    for action in found:
-        go, no_go = rec.population_for("go"), rec.roles.no_go
-        difference = rates(rec, go, edges, action) - (rates(rec, no_go, edges, action) if no_go else 0)
-        on_offer = choices["offered"].isin([menu for menu, actions in menus.items() if action in actions])
-        found[action] = np.where(on_offer, difference[:, 0], np.nan)
-    return found / rec.gains.advantage
+    go, no_go = rec.population_for("go"), rec.roles.no_go
+    against = _rates_before_choices(rec, no_go, phase) if no_go else 0
+    return (_rates_before_choices(rec, go, phase) - against) / rec.gains.advantage
 
 
 def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
-    """How much the animal prefers each action before it chooses: `choice_values`, less each row's mean."""
+    """How much the matrix favours each action before a choice: `choice_values`, less each row's mean."""
     found = choice_values(rec, phase)
     return found.sub(found.mean(axis=1), axis=0)
 
@@ -168,7 +173,9 @@ def action_values(rec: RecordingLike, last: int = LAST, phase: str | None = None
 
 
 def greedy_policy(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> dict[str, str]:
-    """The action that the animal prefers in each state.
+    """The action that the animal prefers in each state: the one that SNr holds back least.
+
+    So it follows habits and recent outcomes as well as Q. A circuit with no ``output`` role gives `preferences`.
 
     Args:
         rec: A result, a recording or a run's folder.
@@ -178,5 +185,9 @@ def greedy_policy(rec: RecordingLike, last: int = LAST, phase: str | None = None
     Returns:
         The action's name by the state's, for each state in which a preference could be read.
     """
-    preference = state_preferences(rec, last, phase).dropna(how="all")
+    rec = recording_of(rec)
+    each = (
+        -_rates_before_choices(rec, rec.roles.output, phase) if rec.roles.output else preferences(rec, phase)
+    )
+    preference = _over_last_choices(rec, each, last, phase).dropna(how="all")
     return {state: row.idxmax() for state, row in preference.iterrows()}

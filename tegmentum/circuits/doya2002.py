@@ -30,4 +30,5 @@ def doya2002() -> Circuit:
         go="matrix_d1",
         no_go="matrix_d2",
         chosen="chosen_better",
+        output="snr",
     )

@@ -23,6 +23,8 @@ class Roles(Description):
     """The rate of each of its channels counts against that channel's action."""
     chosen: Identifier | None = None
     """It adds the chosen action's advantage to the prediction, so that go minus no-go learns to be Q."""
+    output: Identifier | None = None
+    """Each of its channels holds its action back, so the slowest is the action that the animal prefers."""
 
     def merged(self, changes: Mapping[str, str | None]) -> dict[str, str | None]:
         """Each role's population after some changes. An error that moves leaves its mirror behind."""
@@ -44,7 +46,7 @@ class Roles(Description):
                 raise InputError(f"{name} has two roles; a population can have only one")
 
 
-_CHANNELS = {"value": "valence", "go": "action", "no_go": "action", "chosen": "action"}
+_CHANNELS = {"value": "valence", "go": "action", "no_go": "action", "chosen": "action", "output": "action"}
 
 
 def _suits(population: Population, role: str) -> bool:
