@@ -149,5 +149,6 @@ def _population(ax: Axes, population: Mapping[str, Any], centre: np.ndarray, fil
     name = short(population["name"], 16)
     text: dict[str, Any] = {"ha": "center", "va": "baseline", "zorder": 4, "in_layout": False}
     ax.text(x, y + 0.005, name, fontsize=7.5 if len(name) < 14 else 6.8, color=INK, **text)
-    note = f"{population['cells']:,}, {change}" if change else f"{population['cells']:,} cells"
+    cells = population["cells"]
+    note = f"{cells:,}, {change}" if change else "1 cell" if cells == 1 else f"{cells:,} cells"
     ax.text(x, y - 0.105, note, fontsize=5.5, color=line["color"] if change else "#555555", **text)

@@ -8,21 +8,22 @@ import numpy as np
 HALF = np.array([0.43, 0.15])
 """Half a box's width and height."""
 
-# Cortex is on the left, the actor at the top and the critic at the bottom. The other modulators lie between.
+# The actor is at the top left, the critic below it, and the other modulators at the bottom right.
+# Cortex and the patch, which reach all three, lie between.
 PLACES = {
-    "premotor": (2.05, 4.85), "stn": (4.4, 4.85),
-    "matrix_d2": (1.1, 4.15), "gpe": (3.2, 4.15),
-    "thalamus": (2.8, 3.45),
-    "cortex": (0.0, 3.45), "matrix_d1": (1.1, 2.85), "snr": (4.4, 2.85),
-    "spread": (2.05, 2.15), "lc": (3.6, 2.15), "raphe": (4.95, 2.15), "basal_forebrain": (6.25, 2.15),
-    "basket": (-0.5, 2.15), "association": (-0.5, 1.45), "memory": (-0.5, 0.7),
-    "extreme": (1.55, 1.45), "snl": (2.7, 1.45), "amygdala": (3.9, 1.45),
-    "surprise": (4.95, 1.45), "flip": (6.25, 1.45),
-    "patch": (0.7, 0.7), "pallidum": (2.05, 0.7), "habenula": (3.3, 0.7),
-    "burst": (4.95, 0.7), "pause": (6.25, 0.7),
-    "snc": (4.4, -0.1),
+    "premotor": (-0.6, 6.0), "stn": (2.7, 6.0),
+    "snr": (1.85, 5.3), "recent": (3.95, 5.3),
+    "thalamus": (-0.4, 4.6), "habit": (1.0, 4.35), "gpe": (2.75, 4.45),
+    "cortex": (3.7, 3.75), "basket": (5.2, 3.75), "association": (5.2, 3.05), "memory": (6.5, 3.05),
+    "chosen_better": (-0.9, 3.3), "matrix_d2": (0.55, 3.2), "matrix_d1": (1.95, 3.2),
+    "chosen_worse": (-0.15, 2.1), "patch": (2.9, 2.1),
+    "extreme": (4.2, 2.1), "pgi": (5.4, 2.1), "raphe": (7.15, 2.1),
+    "pallidum": (-0.9, 1.4), "spread": (1.6, 1.4), "lc": (4.55, 1.4), "basal_forebrain": (6.5, 1.4),
+    "habenula": (0.3, 0.55), "streak": (3.5, 0.7), "pause": (5.2, 0.7), "flip": (6.5, 0.7),
+    "snl": (-0.9, -0.15), "amygdala": (0.6, -0.15), "snc": (2.6, 0.0),
+    "burst": (4.55, 0.0), "surprise": (7.15, 0.0),
 }  # fmt: skip
-KEY = np.array([(5.2, 2.65), (6.7, 4.9)])
+KEY = np.array([(5.6, 4.2), (7.3, 6.1)])
 """The corners of the room that is kept for the legend."""
 
 _GAP = HALF + 0.25
@@ -46,7 +47,7 @@ def place(names: Sequence[str], links: Sequence[Link]) -> dict[str, np.ndarray]:
     for link in links:
         for name, other in (link, link[::-1]):
             partners.get(name, []).append(other)
-    spots = np.array(list(product(np.arange(-1.75, 6.3, 0.25), np.arange(-0.5 * len(names), 4.8, 0.25))))
+    spots = np.array(list(product(np.arange(-2.25, 7.3, 0.25), np.arange(-0.5 * len(names), 6.1, 0.25))))
     taken = (spots > KEY[0] - HALF).all(axis=1) | _inside(spots, np.array([*places.values()]), _GAP).any(
         axis=1
     )
