@@ -144,6 +144,28 @@ def test_decoding(chooser):
     assert analysis.greedy_policy(chooser) == {"s": "left"}
 
 
+def with_roles(rec, **roles):
+    return replace(rec, provenance=rec.provenance | {"circuit": {"roles": dict(rec.roles) | roles}})
+
+
+def test_q_is_read_from_the_matrix_alone_if_the_chosen_action_joins_the_prediction():
+    """50 spikes a second in a bin is a Q of 5. The patch, which says 25, has no part in it."""
+    menus = ['["left", "right"]', '["left"]', '["left", "up"]']
+    trials = [(start, start + 1, "p", "t", 0) for start in (1, 3, 5)]
+    events = [(start, trial, "state", "s", NAN) for trial, (start, *_) in enumerate(trials)]
+    choices = [(start, trial, "s", menus[trial], "left", 0.2) for trial, (start, *_) in enumerate(trials)]
+    counts = {("patch", "appetitive"): 10, ("patch", "aversive"): 0, ("chosen", "left"): 0}
+    for action, (go, no_go, held) in {"left": (3, 0, 2), "right": (2, 1, 1), "up": (0, 2, 3)}.items():
+        counts |= {("matrix_d1", action): go, ("matrix_d2", action): no_go, ("snr", action): held}
+    rec = with_roles(by_hand(trials, events, choices, counts=counts), chosen="chosen")
+    each = analysis.choice_values(rec)[["left", "right", "up"]]
+    assert list(each.index) == [0, 2]  # the forced action is left out
+    assert each.to_numpy() == approx(np.array([[15, 5, NAN], [15, NAN, -10]]), nan_ok=True)
+    assert analysis.action_values(rec).loc["s"].to_dict() == approx({"left": 15, "right": 5, "up": -10})
+    assert analysis.greedy_policy(rec) == {"s": "left"}
+    assert analysis.greedy_policy(with_roles(rec, output="snr")) == {"s": "right"}
+
+
 def test_choices_are_summarised(chooser):
     summary = analysis.summary(chooser)
     names = ("choice.left", "choice.right", "no_selection", "reaction_time", "p.mean_steps")

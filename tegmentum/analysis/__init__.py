@@ -5,7 +5,15 @@ Each takes a `Result`, a `Recording` or the folder of a saved run.
 
 from tegmentum.analysis.conditioning import classic_trials, trial_kinds
 from tegmentum.analysis.corridor import corridor_values
-from tegmentum.analysis.decoding import action_values, greedy_policy, preferences, state_values, value, visits
+from tegmentum.analysis.decoding import (
+    action_values,
+    choice_values,
+    greedy_policy,
+    preferences,
+    state_values,
+    value,
+    visits,
+)
 from tegmentum.analysis.events import event_times, free_choices, select
 from tegmentum.analysis.measures import summary, trial_table
 from tegmentum.analysis.spikes import (
@@ -29,6 +37,7 @@ __all__ = [
     "activity",
     "baseline",
     "cell_responses",
+    "choice_values",
     "classic_trials",
     "corridor_values",
     "error",

@@ -68,12 +68,13 @@ def _offers(rec: Recording, phase: str | None) -> tuple[pd.DataFrame, np.ndarray
     return choices, np.c_[choices["time"] + PREFERENCE_DELAY, ends]
 
 
-def _rates_before_choices(rec: Recording, population: str, phase: str | None) -> pd.DataFrame:
+def _rates_before_choices(rec: Recording, role: str, phase: str | None) -> pd.DataFrame:
     """Hz, with a row per free choice and a column per action, which is NaN where that was not on offer."""
     choices, edges = _offers(rec, phase)
     menus = {menu: json.loads(menu) for menu in choices["offered"].unique()}
     found = pd.DataFrame(np.nan, index=choices.index, columns=offered(choices))
     for action in found:
+        population = rec.population_for(role)  # a run with no choices needs none
         on_offer = choices["offered"].isin([menu for menu, actions in menus.items() if action in actions])
         found[action] = np.where(on_offer, rates(rec, population, edges, action)[:, 0], np.nan)
     return found
@@ -95,9 +96,8 @@ def choice_values(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
         `choice_values(tg.run(tg.doya2002(), tg.task("reversal"))).plot()`
     """
     rec = recording_of(rec)
-    go, no_go = rec.population_for("go"), rec.roles.no_go
-    against = _rates_before_choices(rec, no_go, phase) if no_go else 0
-    return (_rates_before_choices(rec, go, phase) - against) / rec.gains.advantage
+    against = _rates_before_choices(rec, "no_go", phase) if rec.roles.no_go else 0
+    return (_rates_before_choices(rec, "go", phase) - against) / rec.gains.advantage
 
 
 def preferences(rec: RecordingLike, phase: str | None = None) -> pd.DataFrame:
@@ -186,8 +186,6 @@ def greedy_policy(rec: RecordingLike, last: int = LAST, phase: str | None = None
         The action's name by the state's, for each state in which a preference could be read.
     """
     rec = recording_of(rec)
-    each = (
-        -_rates_before_choices(rec, rec.roles.output, phase) if rec.roles.output else preferences(rec, phase)
-    )
+    each = -_rates_before_choices(rec, "output", phase) if rec.roles.output else preferences(rec, phase)
     preference = _over_last_choices(rec, each, last, phase).dropna(how="all")
     return {state: row.idxmax() for state, row in preference.iterrows()}

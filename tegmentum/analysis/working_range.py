@@ -44,7 +44,11 @@ def warnings_by_cause(rec: Recording) -> dict[str, str]:
         "error_off_rest": _error_off_rest(rec),
         "weights_at_bound": _weights_at_bound(rec),
         "values_diverge": _values_diverge(rec, extremes),
-        "values_saturate": _values_saturate(rec, extremes.abs().max(axis=1)) or _outcomes_too_large(rec),
+        "values_saturate": (
+            _outcomes_above_ceiling(rec)
+            or _values_saturate(rec, extremes.abs().max(axis=1))
+            or _outcomes_too_large(rec)
+        ),
         "lost_in_noise": _rewards_too_small(rec) or _values_too_small(rec),
     }
     return {cause: text for cause, text in found.items() if text}
@@ -165,10 +169,25 @@ def _values_saturate(rec: Recording, peaks: pd.Series) -> str | None:
     return None
 
 
+def _largest_outcome(rec: Recording) -> float:
+    return round(rec.events.loc[rec.events["kind"] == "outcome", "amount"].abs().max(), 6)
+
+
+def _outcomes_above_ceiling(rec: Recording) -> str | None:
+    size = _largest_outcome(rec)
+    for name, population in rec.provenance.get("circuit", {}).get("populations", {}).items():
+        senses_outcomes = any(sense["event"] == "outcome" for sense in population.get("senses", ()))
+        if senses_outcomes and size > (ceiling := rec.parameter(name, "ceiling")):
+            return (
+                f"an outcome had a size of {size:.3g} standard rewards, but {name} senses any above "
+                f"{ceiling:g} as {ceiling:g}; if their sizes matter, raise the task's reward_unit"
+            )
+    return None
+
+
 def _outcomes_too_large(rec: Recording) -> str | None:
-    """One is enough, because V takes many trials to reach its ceiling."""
-    size = rec.events.loc[rec.events["kind"] == "outcome", "amount"].abs().max()
-    if not round(size, 6) > _largest(rec):
+    """One is enough, because V takes many trials to reach its limit."""
+    if not (size := _largest_outcome(rec)) > _largest(rec):
         return None
     return (
         f"an outcome had a size of {size:.3g} standard rewards, but the circuit works up to "
