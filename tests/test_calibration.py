@@ -77,9 +77,11 @@ def test_a_large_brain_is_measured_small_on_its_own_binary(monkeypatch):
     assert seen[0].key() == seen[1].key() and small < whole / 10
 
 
-def test_a_certain_reward_is_decoded_as_an_advantage_of_about_one():
-    """With little noradrenaline the animal keeps trying both arms, and so learns the whole difference."""
-    task = tg.task("bandit", left=1, right=0).with_episodes(40)
-    run = tg.run(tg.doya2002(), task, seed=1, set={"noradrenaline.clamp": 0.25})
-    preferences = tg.analysis.decoding.preferences(run).tail(20)
-    assert (preferences["left"] - preferences["right"]).mean() == pytest.approx(1, abs=0.15)
+def test_a_certain_reward_is_decoded_as_a_q_of_about_one():
+    """Forced trials keep the animal trying both arms, so that it learns the whole difference."""
+    types = {"paid": {"arms": ["left"]}, "unpaid": {"arms": ["right"]}, "free": {}}
+    phases = [{"name": "forced", "trials": {"paid": 30, "unpaid": 30}}, {"trials": {"free": 10}}]
+    task = tg.task_from({"arms": {"left": 1, "right": 0}, "trial": types, "phase": phases, "iti": 1})
+    found = tg.analysis.choice_values(tg.run(tg.doya2002(), task, seed=1)).mean()
+    assert found["left"] - found["right"] == pytest.approx(1, abs=0.15)
+    assert found.to_dict() == pytest.approx({"left": 1, "right": 0}, abs=0.15)

@@ -101,6 +101,23 @@ def test_a_rerun_keeps_the_trial_lengths_of_its_time(shunted):
     assert [length(run) for run in (before, again, tg.rerun(again), anew)] == pytest.approx([7.5] * 3 + [9])
 
 
+def test_its_action_values_are_still_v_and_a_preference(stored):
+    """It chose left both times, so Q of left is V. Version 0.3.0 read 0.141 and 0.057."""
+    found = tg.analysis.action_values(stored).loc["choice"]
+    assert found["left"] == pytest.approx(tg.analysis.state_values(stored).loc["choice", "value"])
+    assert found.to_dict() == pytest.approx({"left": 0.141, "röt": 0.057}, abs=0.02)
+
+
+def test_an_actor_that_holds_only_preferences_gives_action_values(shunted):
+    """That of version 0.4.0 is of this kind too."""
+    task = tg.task_from({"arms": {"left": 1, "right": 0}, "iti": 1, "episodes": 50})
+    rec = tg.run(tg.load(shunted).brain, task, seed=1).recording
+    assert rec.roles.chosen is rec.roles.output is None
+    found = tg.analysis.action_values(rec, last=15).loc["choice"]
+    assert found["left"] == pytest.approx(1, abs=0.25) and found["right"] < found["left"] - 0.3
+    assert tg.analysis.greedy_policy(rec) == {"choice": "left"}
+
+
 def test_it_is_drawn(shunted):
     assert main(["plot", str(shunted)]) == 0
     assert {"dopamine", "wiring"} <= {path.stem for path in shunted.glob("*.png")}
@@ -115,10 +132,10 @@ def test_a_preset_or_a_file_changes_its_brains_own_circuit(shunted, tmp_path):
     brain = tg.load(shunted).brain
     (tmp_path / "mine.toml").write_text("base = 'parkinsons'\nset.snc.reversal = 12")
     changed = {found.name for found in tg.diff(brain, tg.preset(tmp_path / "mine.toml", brain))}
-    assert changed == {"snc", "dopamine.release", "snc.reversal"}
+    assert changed == {"snc", "lc", "dopamine.release", "snc.reversal"}
     options = ["--circuit", "parkinsons", "--episodes", "1", "--no-figures", "--out", str(tmp_path / "ill")]
     assert main(["run", "conditioning", "--from", str(shunted), *options]) == 0
-    assert tg.load(tmp_path / "ill").brain.lesions == {"snc": 0.7}
+    assert tg.load(tmp_path / "ill").brain.lesions == tg.preset("parkinsons").lesions
     with pytest.raises(tg.InputError, match="earlier or resized circuit"):
         tg.preset("doya2002", brain)
 

@@ -1,11 +1,13 @@
 """A run that version 0.4.0 stored, which later ones must open. Never write its archive again."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import tegmentum as tg
+from tegmentum.circuits.checkpoint import brain_from_json, has_fingerprint
 
 
 @pytest.fixture
@@ -25,3 +27,12 @@ def test_all_of_it_opens(stored):
     for name, total in {"cortex:patch": 2968.8076, "association:patch": 4096.9058}.items():
         sizes = [abs(connections.weights).sum(dtype=float) for connections in brain.learned[name].values()]
         assert sum(sizes) == pytest.approx(total)
+
+
+def test_roles_that_came_later_leave_its_fingerprint_as_it_was(stored):
+    provenance = stored.recording.provenance
+    described = {**provenance["brain"], "circuit": provenance["circuit"]}
+    first = brain_from_json(described)
+    assert "chosen" not in described["circuit"]["roles"] and first.circuit.roles.chosen is None
+    assert has_fingerprint(first, described)
+    assert not has_fingerprint(replace(first, circuit=first.circuit.with_roles(chosen="gpe")), described)

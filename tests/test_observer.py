@@ -144,6 +144,20 @@ def test_generated_protocols_hold_surprises():
     assert errors.min() < -0.7 < 0.7 < errors.max()
 
 
+def test_generated_bandits_span_their_sizes_signs_and_intervals():
+    assert generated.bandit(3) == generated.bandit(3) != generated.bandit(4)
+    bandits = [generated.bandit(seed) for seed in range(100)]
+    assert all(task.n_trials == 100 + 20 * len(task.actions) for task in bandits)
+    stored = [task.to_dict() for task in bandits]
+    amounts = [np.array([arm["amount"] for arm in each["arms"].values()]) for each in stored]
+    counts, sizes = [len(each) for each in amounts], abs(np.concatenate(amounts))
+    assert min(counts) == 2 and 25 <= max(counts) <= 30
+    assert 0.1 <= sizes.min() < 0.2 and 80 < sizes.max() <= 100
+    assert {tuple(np.unique(np.sign(each))) for each in amounts} == {(1,), (-1,), (-1, 1)}
+    intervals = [each["iti"] for each in stored]
+    assert 0.3 <= min(intervals) < 0.4 and 2.5 < max(intervals) <= 3
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_generated_worlds_span_their_values(seed):
     task = generated.world(seed)

@@ -323,6 +323,32 @@ def test_a_lever_costs_always_and_pays_under_its_cue():
     assert not any(puppet.calls("outcome") for puppet in run(task, "wait", None))
 
 
+@pytest.mark.parametrize(
+    ("keys", "lever", "outcomes"),
+    [
+        ({}, {}, [-0.1, 1]),
+        ({}, {"amount": 20}, [-0.1, 1]),  # effort is in standard rewards, whatever the task's unit
+        ({"effort": 0.3}, {}, [-0.3, 1]),
+        ({"effort": 0}, {}, [1]),
+        ({}, {"cost": 0}, [1]),
+        ({"effort": 0.3}, {"amount": 20, "cost": 1}, [-0.05, 1]),
+    ],
+)
+def test_a_press_takes_effort_unless_its_lever_has_a_cost(keys, lever, outcomes):
+    task = tasks.from_dict({"levers": {"press": lever}, "duration": 0.4, "episodes": 1, **keys})
+    [puppet] = run(task, "press")
+    assert puppet.calls("outcome") == pytest.approx(outcomes)
+    assert set(puppet.names) <= set(task.outcomes)
+
+
+def test_a_stored_lever_keeps_the_effort_of_its_time():
+    """Up to version 0.4.0 a press was free, and a stored task had no such key."""
+    old = {"kind": "operant", "levers": {"press": {}}, "duration": 0.4, "episodes": 1}
+    then, now = recorded(old), recorded(tasks.from_dict(old).to_dict())
+    for task, outcomes in ((then, [1]), (recorded(then.to_dict()), [1]), (now, [-0.1, 1])):
+        assert run(task, "press")[0].calls("outcome") == outcomes
+
+
 class Corridor(gymnasium.Env):
     """Pays the action's number, and never ends."""
 
