@@ -24,7 +24,7 @@ def _succession(name: str, sign: int, role: str) -> tuple[Component, ...]:
     weights = {"per_pause": 0.6 * sign, "per_reversal": 1.5 * sign, "per_repeat": -2.4 * sign}
     return (
         population(name, SUCCESSION, role=role, cells=10, **weights),
-        projection(f"burst:{name}", 0.07, onto="bursts"),
+        projection(f"burst:{name}", 0.09, onto="bursts"),
         projection(f"pause:{name}", 0.055, onto="pauses"),
         projection(f"cortex:{name}", 10, onto="alert", indegree=70, delay=330),
     )

@@ -13,9 +13,9 @@ _VARIANTS = (
     Variant(name="doya2002", description="the default circuit"),
     Variant(
         name="parkinsons",
-        description="most SNc cells are lost, and the survivors make up only part of the dopamine",
-        lesion={"snc": 0.7, "lc": 0.7},
-        set={"dopamine.release": 1.1},
+        description="most SNc cells are lost, and about a third of the dopamine is left",
+        lesion={"snc": 0.7},
+        set={"dopamine.release": 1.2},
     ),
     Variant(
         name="parkinsons-ldopa",

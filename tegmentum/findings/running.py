@@ -15,7 +15,7 @@ from tegmentum.findings.finding import Check, Evidence
 from tegmentum.findings.lab import Lab, Logbook
 from tegmentum.findings.registry import catalogue
 
-FIRST_SEED = 4000
+FIRST_SEED = 5000
 """Results are reported on seeds from here up, so nothing may be tuned on them."""
 
 

@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tegmentum import tasks
-from tegmentum.analysis import rates, visits
+from tegmentum.analysis import rate, rates, visits
 from tegmentum.analysis.metaparameters import metaparameters
 from tegmentum.circuits.metalearning import INTERACTIONS
 from tegmentum.findings.finding import Check, Curves, Evidence, target
-from tegmentum.findings.lab import Lab, clamps
+from tegmentum.findings.lab import Lab, clamps, probe, training, trial
+from tegmentum.findings.measures import starts
 from tegmentum.plots import clamp_table
 from tegmentum.recording import Recording
 
@@ -190,6 +191,33 @@ def learning_rate(lab: Lab) -> Evidence:
             ),
         ]
     )
+
+
+@target()
+def stimuli(lab: Lab) -> Evidence:
+    """The locus coeruleus answers a stimulus by itself, and more if the stimulus matters.
+
+    Its rate in the first 200 ms of a cue, above rest, after 40 trials of a cue that pays, one that is punished and
+    one that means nothing. The control has a lesion of `pgi`.
+    """
+    amounts = {"paid": 1, "punished": -1}
+    types = {name: trial(name, at=1, amount=amount) for name, amount in amounts.items()}
+    types["neutral"] = trial("neutral", at=1, probability=0)
+    phases = [training(**dict.fromkeys(types, 40)), probe("test", dict.fromkeys(types, 20))]
+
+    def checks(*lesion: str) -> list[Check]:
+        rec = lab.run(lab.animal(), {"trial": types, "phase": phases}, lesion=lesion).recording
+        rest = rate(rec, "lc", starts(rec, "test"), (-0.5, 0)).mean()
+        answer = {name: rate(rec, "lc", starts(rec, "test", name), (0, 0.2)).mean() - rest for name in types}
+        return [
+            Check("LC's answer to a neutral cue, Hz", answer["neutral"], above=0.5),
+            *(
+                Check(f"To the {name} cue, minus that", answer[name] - answer["neutral"], above=0.5)
+                for name in amounts
+            ),
+        ]
+
+    return Evidence(checks(), checks("pgi"))
 
 
 # For each interaction: the population that it moves, and the phases in which its rate is higher and lower.
