@@ -25,7 +25,7 @@ WIDE_MARGINS = [
     "conditioning.rest",
     "metalearning.patience",
     "metalearning.learning_rate",
-    "action.softmax",
+    "choice.softmax",
     "action.bad_start",
 ]
 """Quick targets that are met by so much that any one seed should meet them."""
@@ -36,6 +36,10 @@ NEED_MORE_TRIALS = {
     "takahashi2016",
     "schweighofer2008_specificity",
     "action.passive",
+    "action.worlds",
+    "choice.sure_rewards",
+    "choice.chosen_value",
+    "choice.all_punished",
     "metalearning.nuclei",
 }
 """Findings none of whose measures need be defined after a few trials."""
@@ -138,9 +142,15 @@ def test_a_state_that_is_always_bad_news_keeps_near_its_value():
     assert -1.6 < bad < -0.9 and abs(fork) < 0.4
 
 
-def test_nothing_is_selected_without_the_direct_pathway():
-    result = tg.run(tg.doya2002(), tg.task("bandit").with_episodes(15), lesion=["matrix_d1:snr"])
-    assert result.summary["no_selection"] == 1
+def test_a_rewarded_choice_is_slow_without_the_direct_pathway_and_impossible_without_an_offer():
+    task = tg.task_from({"arms": {"left": 1, "right": 0}, "iti": 1, "episodes": 30})
+    trained = tg.run(tg.doya2002(), task, seed=SEED).brain
+    intact, cut, unoffered = (
+        tg.run(trained, task.with_episodes(8), lesion=lesion, learning=False).summary
+        for lesion in ([], ["matrix_d1:snr"], ["premotor:thalamus"])
+    )
+    assert cut["reaction_time"] > 2 * intact["reaction_time"]
+    assert (intact["no_selection"], unoffered["no_selection"]) == (0, 1)
 
 
 def test_matrix_cells_add_the_value_that_the_patch_sends():

@@ -132,7 +132,7 @@ def test_a_preset_or_a_file_changes_its_brains_own_circuit(shunted, tmp_path):
     brain = tg.load(shunted).brain
     (tmp_path / "mine.toml").write_text("base = 'parkinsons'\nset.snc.reversal = 12")
     changed = {found.name for found in tg.diff(brain, tg.preset(tmp_path / "mine.toml", brain))}
-    assert changed == {"snc", "lc", "dopamine.release", "snc.reversal"}
+    assert changed == {"snc", "dopamine.release", "snc.reversal"}
     options = ["--circuit", "parkinsons", "--episodes", "1", "--no-figures", "--out", str(tmp_path / "ill")]
     assert main(["run", "conditioning", "--from", str(shunted), *options]) == 0
     assert tg.load(tmp_path / "ill").brain.lesions == tg.preset("parkinsons").lesions

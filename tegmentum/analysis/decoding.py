@@ -175,7 +175,8 @@ def action_values(rec: RecordingLike, last: int = LAST, phase: str | None = None
 def greedy_policy(rec: RecordingLike, last: int = LAST, phase: str | None = None) -> dict[str, str]:
     """The action that the animal prefers in each state: the one that SNr holds back least.
 
-    So it follows habits and recent outcomes as well as Q. A circuit with no ``output`` role gives `preferences`.
+    So it follows habits and recent outcomes as well as Q. In a circuit with no ``output`` role, it follows
+    `preferences`.
 
     Args:
         rec: A result, a recording or a run's folder.
