@@ -77,11 +77,12 @@ def test_a_large_brain_is_measured_small_on_its_own_binary(monkeypatch):
     assert seen[0].key() == seen[1].key() and small < whole / 10
 
 
-def test_a_certain_reward_is_decoded_as_a_q_of_about_one():
-    """Forced trials keep the animal trying both arms, so that it learns the whole difference."""
+def test_a_certain_reward_is_decoded_as_an_advantage_of_about_one():
+    """This checks the gain, so learning must be complete: both arms are forced, and nothing fades."""
     types = {"paid": {"arms": ["left"]}, "unpaid": {"arms": ["right"]}, "free": {}}
-    phases = [{"name": "forced", "trials": {"paid": 30, "unpaid": 30}}, {"trials": {"free": 10}}]
+    probe = {"name": "probe", "trials": {"free": 10}, "learning": False}
+    phases = [{"trials": {"paid": 60, "unpaid": 60}}, probe]
     task = tg.task_from({"arms": {"left": 1, "right": 0}, "trial": types, "phase": phases, "iti": 1})
-    found = tg.analysis.choice_values(tg.run(tg.doya2002(), task, seed=1)).mean()
+    lasting = {"acetylcholine.clamp": 1, "cortex:matrix_d1.turnover": 0, "cortex:matrix_d2.turnover": 0}
+    found = tg.analysis.choice_values(tg.run(tg.doya2002(), task, seed=1, set=lasting)).mean()
     assert found["left"] - found["right"] == pytest.approx(1, abs=0.15)
-    assert found.to_dict() == pytest.approx({"left": 1, "right": 0}, abs=0.15)

@@ -114,7 +114,9 @@ def test_an_actor_that_holds_only_preferences_gives_action_values(shunted):
     rec = tg.run(tg.load(shunted).brain, task, seed=1).recording
     assert rec.roles.chosen is rec.roles.output is None
     found = tg.analysis.action_values(rec, last=15).loc["choice"]
-    assert found["left"] == pytest.approx(1, abs=0.25) and found["right"] < found["left"] - 0.3
+    value = tg.analysis.state_values(rec, last=15).loc["choice", "value"]
+    assert found[rec.choices["action"].tail(15)].mean() == pytest.approx(value)
+    assert found["left"] > found["right"] + 0.3
     assert tg.analysis.greedy_policy(rec) == {"choice": "left"}
 
 

@@ -97,11 +97,12 @@ def test_a_receptor_block_weakens_what_its_own_pathway_learns(seed):
     task = tg.task("bandit", left=1, right=1).with_episodes(1)
 
     def learned(**drug):
-        result = tg.run(tg.doya2002(), task, drug=drug, seed=seed)
+        # A D2 block also frees D2 cells to fire. That would lower Q, and so enlarge the reward's error.
+        result = tg.run(tg.doya2002(), task, drug=drug, seed=seed, set={"matrix_d2.disinhibition": 0})
         [state], [chosen] = task.states, result.trials["action"]
-        return np.array(
-            [result.brain.learned[f"cortex:matrix_d{k}"][state, chosen].weights.mean() for k in "12"]
-        )
+        brain, names = result.brain, ("cortex:matrix_d1", "cortex:matrix_d2")
+        final = np.array([brain.learned[name][state, chosen].weights.mean() for name in names])
+        return final - [brain.circuit[f"{name}.weight"] for name in names]
 
     intact = learned()
     assert intact[0] > 0.05 and intact[1] < -0.05

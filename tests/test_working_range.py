@@ -130,7 +130,5 @@ def test_the_circuit_itself(task, options, expected):
 
 def test_one_outcome_far_too_large_for_a_trained_brain_is_enough():
     trained = tg.run(tg.doya2002(), paired().with_episodes(1)).brain
-    with pytest.warns(
-        tg.RangeWarning, match="20 standard rewards, but amygdala senses any above 4 as 4"
-    ):
+    with pytest.warns(tg.RangeWarning, match="20 standard rewards, but amygdala senses any above 4 as 4"):
         tg.run(trained, paired(20).with_episodes(1))
