@@ -42,22 +42,9 @@ def test_a_cue_for_a_small_cost_and_a_large_reward_is_good():
     assert [error(rec, "paid", at) for at in (0, 1, 2.5)] == pytest.approx([worth, 0, 0], abs=NEAR)
 
 
-SLOWED = pytest.mark.xfail(
-    reason="errors of both signs lower acetylcholine, and 320 trials are then too few",
-    raises=AssertionError,
-    strict=True,
-)
-
-
-@pytest.mark.parametrize(
-    "clamps",
-    [{"acetylcholine.clamp": 1}, pytest.param({}, marks=[SLOWED, pytest.mark.seeds])],
-    ids=["acetylcholine at rest", "intact"],
-)
-def test_two_cues_can_pay_alone_and_not_together(clamps):
+def test_two_cues_can_pay_alone_and_not_together():
     types = {"a": trial("a", at=1.5), "b": trial("b", at=1.5), "both": trial("a", "b", at=1.5, probability=0)}
-    phases = [training(a=80, b=80, both=160), probe("test", 45)]
-    rec = run({"trial": types, "phase": phases, "iti": 2}, set=clamps)
+    rec = run({"trial": types, "phase": [training(a=80, b=80, both=160), probe("test", 45)], "iti": 2})
     alone = discounted(1.5)
     assert [error(rec, type, 0) for type in types] == pytest.approx([alone, alone, 0], abs=NEAR)
 

@@ -228,15 +228,15 @@ def test_the_manual_keeps_other_tables_and_marks_those_of_another_circuit(tmp_pa
     def section(name):
         return (tmp_path / "validation.md").read_text().split(f"### {name}\n")[1].split("###")[0]
 
-    manual.update(tmp_path, {"action.lake": running.Measured({7: evidence(2), 8: evidence(4)})})
-    assert "Seeds: 2, from 7" in section("action.lake") and "| met |" in section("action.lake")
-    assert "Not measured yet" in section("action.cliff")
+    manual.update(tmp_path, {"gymnasium.lake": running.Measured({7: evidence(2), 8: evidence(4)})})
+    assert "Seeds: 2, from 7" in section("gymnasium.lake") and "| met |" in section("gymnasium.lake")
+    assert "Not measured yet" in section("gymnasium.cliff")
 
-    earlier = manual.read_results(tmp_path)["action.lake"] | {"circuits": {"doya2002": "another"}}
+    earlier = manual.read_results(tmp_path)["gymnasium.lake"] | {"circuits": {"doya2002": "another"}}
     (tmp_path / manual.RESULTS).write_text(json.dumps(earlier))
-    manual.update(tmp_path, {"action.cliff": running.Measured({7: evidence(0)})})
-    assert "Out of date" in section("action.lake") and "| was met |" in section("action.lake")
-    assert "Out of date" not in section("action.cliff") and "| **missed** |" in section("action.cliff")
+    manual.update(tmp_path, {"gymnasium.cliff": running.Measured({7: evidence(0)})})
+    assert "Out of date" in section("gymnasium.lake") and "| was met |" in section("gymnasium.lake")
+    assert "Out of date" not in section("gymnasium.cliff") and "| **missed** |" in section("gymnasium.cliff")
 
 
 @pytest.mark.parametrize("name", tasks.builtin())
@@ -244,4 +244,4 @@ def test_a_shortened_task_keeps_its_phases_and_names(name):
     task = tg.task(name)
     short = shortened(task)
     assert (short.phases, short.types, short.states) == (task.phases, task.types, task.states)
-    assert short.n_trials <= 4 * len(task.phases)
+    assert short.n_trials <= max(4, len(task.types)) * len(task.phases)  # each type keeps a trial

@@ -308,7 +308,7 @@ def test_each_phase_can_have_its_own_world():
     ],
 )
 def test_schedules_over_a_thousand_presses(lever, rewards):
-    puppets = run({"levers": {"press": lever}, "duration": 4, "feeding": 0}, "press")
+    puppets = run({"levers": {"press": lever}, "duration": 4, "feeding": 0, "effort": 0}, "press")
     assert sum(len(puppet.calls("outcome")) for puppet in puppets) == pytest.approx(rewards, rel=0.15)
 
 

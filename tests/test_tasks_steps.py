@@ -58,7 +58,7 @@ def test_either_time_follows_from_the_other(keys, expected):
     [
         {"arms": {"a": 1, "b": 1}},
         {"grid": "GSG"},
-        {"levers": {"press": {}}, "max_rewards": 1},
+        {"levers": {"press": {}}, "max_rewards": 1, "effort": 0},
         {"gym": "CliffWalking-v1", "max_steps": 1},
     ],
 )
@@ -97,7 +97,7 @@ def test_an_agent_discounts_by_the_step_of_its_task(gamma, per_step):
 
 
 def lever(schedule, **keys):
-    return {"levers": {"press": schedule}, "feeding": 0, "duration": 100, "episodes": 2, **keys}
+    return {"levers": {"press": schedule}, "feeding": 0, "effort": 0, "duration": 100, "episodes": 2, **keys}
 
 
 @pytest.mark.parametrize(
