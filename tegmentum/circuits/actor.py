@@ -43,7 +43,7 @@ def _matrix(name: str, valence: Pattern, role: str, **cell: float) -> tuple[Comp
             eligibility=750,
             familiarity=0.72,
             forgetting=0.00003,
-            turnover=0.04,
+            turnover=0.06,
             lowest=-80,
             highest=80,
         ),

@@ -10,7 +10,7 @@ from tegmentum.populations.population import Sense, population
 from tegmentum.populations.sources import BALANCE, DOPAMINE_RATE, RESTING
 
 
-def _learns_value(source: str, cells: int) -> Projection:
+def _learns_value(source: str, cells: int, rate_per_cell: float) -> Projection:
     """A weight is per spike of a whole channel, so it is in proportion to the channel's `cells`."""
     return projection(
         f"{source}:patch",
@@ -18,7 +18,7 @@ def _learns_value(source: str, cells: int) -> Projection:
         role="learns V; the weight is net of feed-forward inhibition",
         indegree=round(0.3 * cells),
         rule=CORTICOSTRIATAL,
-        learning_rate=round(0.0021 * cells, 3),
+        learning_rate=round(rate_per_cell * cells, 3),
         eligibility=700,
         lag=110,  # the time that an error takes to come back, so that no stimulus is credited with its own
         forgetting=0.00003,
@@ -97,8 +97,8 @@ CRITIC: tuple[Component, ...] = (
         noise=0.2,
         tau_fast=20,
     ),
-    _learns_value("cortex", cells=700),
-    _learns_value("association", cells=2000),
+    _learns_value("cortex", cells=700, rate_per_cell=0.0021),
+    _learns_value("association", cells=2000, rate_per_cell=0.0026),
     projection("patch:pallidum", -4, pattern="same", indegree=20),
     # A reward of 1, or a rise of 1 in V, is worth 3 spikes of each SNc cell: 90% direct, 10% by the habenula.
     projection("pallidum:snc", -1.35, pattern="opponent", role="dV/dt"),

@@ -21,7 +21,7 @@ INTERACTIONS = {
 
 def _succession(name: str, sign: int, role: str) -> tuple[Component, ...]:
     """One of two populations that keep the same tally, each with its own sign."""
-    weights = {"per_pause": 0.6 * sign, "per_reversal": 1.5 * sign, "per_repeat": -2.4 * sign}
+    weights = {"per_variance": 2.2 * sign, "per_reversal": 1.5 * sign, "per_repeat": -2.4 * sign}
     return (
         population(name, SUCCESSION, role=role, cells=10, **weights),
         projection(f"burst:{name}", 0.09, onto="bursts"),

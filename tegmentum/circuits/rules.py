@@ -38,7 +38,7 @@ MATRIX = ThreeFactor(
     # A usual action gets a smaller tag, so that luck hardly moves it and a rare one is learned in few tries.
     pre_tag=f"{_TAG}*(1 - familiarity*{_USUAL})",
     # An action that is always taken is worth just V, so its advantage fades.
-    relaxation=f"clip(acetylcholine_tone*(forgetting + turnover*{_RAISED}*{_USUAL}**2), 0, 1)",
+    relaxation=f"clip(acetylcholine_tone*(forgetting + turnover*{_RAISED}*{_USUAL}**4), 0, 1)",
     episodic=True,
     parameters={
         **_STRIATAL,

@@ -168,7 +168,7 @@ SEQUENCE = CellModel(
 SUCCESSION = CellModel(
     name="succession",
     equations="""
-    # It compares each error with those just before. An error counts only if cortex was active a moment earlier:
+    # It compares each error with those just before. One counts only if cortex was active a moment earlier:
     # what comes out of the blue teaches nothing, and so says nothing of how fast to learn.
     good = clip(alert, 0, 1)*bursts/tau_fast : Hz
     bad = clip(alert, 0, 1)*pauses/tau_fast : Hz
@@ -179,7 +179,8 @@ SUCCESSION = CellModel(
     reversals = good*clip(-earlier, 0, 1) + bad*clip(earlier, 0, 1) : Hz
     repeats = bad*clip(-earlier, 0, 1) : Hz
     overflow = (tally - clip(tally, -reserve, reserve))/tau_latest : Hz
-    evidence = per_pause*bad + per_reversal*reversals + per_repeat*repeats : Hz
+    variance = bad*clip(-latest, 0, 2) : Hz  # it adds up to half the square of a negative error
+    evidence = per_variance*variance + per_reversal*reversals + per_repeat*repeats : Hz
     dtally/dt = evidence - tally/tau_tally - overflow : 1
     dv/dt = peak*clip(tally, 0, 1) + light : 1 (unless refractory)
     dbursts/dt = -bursts/tau_fast : 1
@@ -188,7 +189,7 @@ SUCCESSION = CellModel(
     """,
     reset=JITTERED_RESET,
     parameters={
-        "per_pause": Parameter(value=0, meaning="what any negative error adds to the tally"),
+        "per_variance": Parameter(value=0, meaning="what the square of a negative error adds to the tally"),
         "per_reversal": Parameter(
             value=0, meaning="what an error adds to the tally after one of the other sign"
         ),

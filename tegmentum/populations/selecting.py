@@ -1,7 +1,7 @@
 """The cell models of the actor: cells that hold action values, pass them on, and race to select an action.
 
-None of them leaks while it works, so a population's rate follows its input exactly and at once. Differences of
-a hundredth of a reward then survive the way from cortex to thalamus.
+None of them leaks while it works, so a population's rate follows its input exactly and at once. Differences
+of a few hundredths of a reward then survive the way from cortex to thalamus.
 """
 
 from tegmentum.populations.parameter import Parameter, positive, time_constant
@@ -18,7 +18,7 @@ from tegmentum.populations.shared import (
     jitter,
 )
 
-# D2 receptors bind dopamine so well that they are nearly all taken at rest, and are freed only by a deep loss.
+# D2 receptors bind dopamine so well that nearly all are taken at rest, and only a deep loss frees them.
 _D2_RECEPTORS = """d2_drive = (dopamine_d2*dopamine_tone/d2_half)**3 : 1
     d2_freed = clip((1 - d2_drive*d2_half**3)/(1 + d2_drive), 0, 1) : 1"""
 _D2_HALF = {
@@ -64,7 +64,7 @@ GATED = CellModel(
 PACEMAKER = CellModel(
     name="pacemaker",
     equations=f"""
-    # Dopamine acts on the terminals from striatum: it strengthens those of D1 cells, and weakens those of D2 cells.
+    # Dopamine strengthens the terminals of the striatum's D1 cells, and weakens those of its D2 cells.
     {_D2_RECEPTORS}
     terminals = clip(1 + d1_gain*(dopamine_d1*dopamine_tone - 1), 0, 4)*(1 + d2_gain*d2_freed) : 1
     own_rate = rate*(1 + spread*(2*position - 1)) : Hz

@@ -56,8 +56,8 @@ FINDING = Finding(
     protocol="The parkinsons and parkinsons-ldopa presets learn pairs of 80/20, 70/30 and 60/40 for 120 "
     "trials each, then meet A and B in new pairings without learning.",
     control="The groups' labels are swapped.",
-    note="Low dopamine weakens the D1 pathway, which speaks for the good options. But the animal soon gives up "
-    "B, and so never learns that it is worse than D and F, as patients do.",
+    note="Low dopamine weakens the D1 pathway, which speaks for the good options. But the animal soon gives "
+    "up B, and so never learns that it is worse than D and F, as patients do.",
     experiment=experiment,
     draw=draw,
     panels=(1, 1),

@@ -114,9 +114,9 @@ def _tuned_learner(brief: bool) -> Settings:
 def generated_bandits(lab: Lab) -> Evidence:
     """Random bandits of 2 to 30 arms are learned about as well as by a tuned Q-learner.
 
-    Three bandits a seed, with rewards, punishments or both, amounts of 0.1 to 100 and intervals of 0.3 to 3 s.
-    A gain is 0 for chance and 1 for always taking the best arm. The Q-learner has the best of 16 settings on 30
-    other bandits, senses the same scaled amounts, and plays each bandit ten times.
+    Three bandits a seed, with rewards, punishments or both, amounts of 0.1 to 100 and intervals of 0.3 to 3
+    s. A gain is 0 for chance and 1 for always taking the best arm. The Q-learner has the best of 16 settings
+    on 30 other bandits, senses the same scaled amounts, and plays each bandit ten times.
     """
     numbers = range(_BANDITS_PER_SEED * lab.seed, _BANDITS_PER_SEED * (lab.seed + 1))
     bandits = [generated.bandit(number) for number in lab.each(numbers)]
@@ -200,8 +200,8 @@ def all_punished(lab: Lab) -> Evidence:
 def repetition(lab: Lab) -> Evidence:
     """The animal tends to repeat itself, by way of `habit`.
 
-    300 choices between two arms that never pay, with dopamine clamped so that nothing is learned from its noise.
-    The control has a lesion of `habit`.
+    300 choices between two arms that never pay, with dopamine clamped so that nothing is learned from its
+    noise. The control has a lesion of `habit`.
     """
     task = {"arms": {"left": 0, "right": 0}, "episodes": 300, "iti": 0.5}
 

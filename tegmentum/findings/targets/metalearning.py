@@ -197,8 +197,8 @@ def learning_rate(lab: Lab) -> Evidence:
 def stimuli(lab: Lab) -> Evidence:
     """The locus coeruleus answers a stimulus by itself, and more if the stimulus matters.
 
-    Its rate in the first 200 ms of a cue, above rest, after 40 trials of a cue that pays, one that is punished and
-    one that means nothing. The control has a lesion of `pgi`.
+    Its rate in the first 200 ms of a cue, above rest, after 40 trials of a cue that pays, one that is
+    punished and one that means nothing. The control has a lesion of `pgi`.
     """
     amounts = {"paid": 1, "punished": -1}
     types = {name: trial(name, at=1, amount=amount) for name, amount in amounts.items()}

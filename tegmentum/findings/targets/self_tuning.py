@@ -103,10 +103,10 @@ def clamp_search(lab: Lab) -> Evidence:
     """The intact circuit earns more than the best fixed levels of the modulators.
 
     Four bandits of 240 trials. Two are steady and noisy: their arms pay 1 or -1, with chances of 70/50 and of
-    65/45/45/45. Two are sure and volatile: the one arm that pays moves on every 10 trials among two arms, or every
-    20 among four. A score is 0 for random choice and 1 for the best. Each best setting is picked on other seeds,
-    among noradrenaline at 0.5, 1 and 2 and acetylcholine at 0.25, 0.5, 1, 2 and 3: all run on two seeds, and
-    the best four on five.
+    65/45/45/45. Two are sure and volatile: the one arm that pays moves on every 10 trials among two arms, or
+    every 20 among four. A score is 0 for random choice and 1 for the best. Each best setting is picked on
+    other seeds, among noradrenaline at 0.5, 1 and 2 and acetylcholine at 0.25, 0.5, 1, 2 and 3: all run on
+    two seeds, and the best four on five.
     """
     names = lab.each(BATTERY)
     intact, single = _score(lab, names, INTACT), _score(lab, names, _best_setting(lab, names))
@@ -127,8 +127,8 @@ def clamp_search(lab: Lab) -> Evidence:
 def held_out(lab: Lab) -> Evidence:
     """On other tasks too, the intact circuit earns more than one whose modulators are held at rest.
 
-    A steady 60/40 bandit; 70/50/30 where a miss costs 0.5; 90/10 that reverses every 30 trials; and one sure arm
-    of three that moves every 15.
+    A steady 60/40 bandit; 70/50/30 where a miss costs 0.5; 90/10 that reverses every 30 trials; and one sure
+    arm of three that moves every 15.
     """
     gains = {name: _score(lab, [name], INTACT) - _score(lab, [name], AT_REST) for name in lab.each(HELD_OUT)}
     overall = Check("Intact score minus that at rest", np.mean(list(gains.values())), above=0, on_mean=True)
@@ -137,7 +137,8 @@ def held_out(lab: Lab) -> Evidence:
 
 @target()
 def volatility(lab: Lab) -> Evidence:
-    """Acetylcholine is higher under volatility than under steady noise, and near rest in plain conditioning."""
+    """Acetylcholine is higher under volatility than under steady noise, and near rest in plain
+    conditioning."""
 
     def excess(volatile: str, steady: str) -> Check:
         first, second = (_played(lab, name, INTACT)["acetylcholine"] for name in (volatile, steady))
