@@ -14,7 +14,7 @@ or in ms.
     advantage_trace        their eligibility
     advantage_forgetting   their forgetting
     familiarity            their familiarity
-    turnover               their turnover
+    turnover               their turnover, which there grows more steeply with habit
     recent_rate            learning_rate of cortex:recent
     recent_trace           its eligibility
     recent_forgetting      its forgetting
@@ -22,7 +22,7 @@ or in ms.
     habit_weight           weight of habit:snr
     per_reversal           per_reversal of flip, and its negative in streak
     per_repeat             per_repeat of streak, and its negative in flip
-    per_pause              per_pause of flip, and its negative in streak
+    per_pause              per_variance of flip and streak, which weighs the error's square instead
 
     Not searched
     value_rate             learning_rate of cortex:patch

@@ -33,10 +33,10 @@ def _taught(name: str, weight: float, role: str, **plasticity: Any) -> tuple[Pro
 
 def _matrix(name: str, valence: Pattern, role: str, **cell: float) -> tuple[Component, ...]:
     return (
-        _cells(name, role, cells=40, rate=(0.5, RESTING), **cell),
+        _cells(name, role, cells=40, rate=(-0.5, RESTING), **cell),
         *_taught(
             name,
-            2.2,
+            2.9,
             "learns the advantage, Q - V; the weight is net of feed-forward inhibition",
             rule=MATRIX,
             learning_rate=2.5,

@@ -1,5 +1,7 @@
 """Serotonin, noradrenaline and acetylcholine, and the interactions that Doya (2002) predicts for them."""
 
+from typing import Any
+
 from tegmentum.circuits.circuit import Component
 from tegmentum.circuits.modulator import modulator
 from tegmentum.circuits.projection import projection
@@ -21,7 +23,11 @@ INTERACTIONS = {
 
 def _succession(name: str, sign: int, role: str) -> tuple[Component, ...]:
     """One of two populations that keep the same tally, each with its own sign."""
-    weights = {"per_variance": 2.2 * sign, "per_reversal": 1.5 * sign, "per_repeat": -2.4 * sign}
+    weights: dict[str, Any] = {
+        "per_variance": 2.2 * sign,
+        "per_reversal": 1.5 * sign,
+        "per_repeat": -2.4 * sign,
+    }
     return (
         population(name, SUCCESSION, role=role, cells=10, **weights),
         projection(f"burst:{name}", 0.09, onto="bursts"),

@@ -37,7 +37,7 @@ MATRISOMAL = CellModel(
     """,
     reset=f"{JITTERED_RESET}; calcium += influx",
     parameters={
-        "rate": positive(0.5, "Hz", "resting rate"),
+        "rate": Parameter(value=0.5, unit="Hz", meaning="added to its input; below 0 it is a threshold"),
         "disinhibition": positive(0, "Hz", "rate that is added when no dopamine reaches D2 receptors"),
         "jitter": jitter(0.2),
         **_D2_HALF,
