@@ -1,6 +1,7 @@
 """Choice between arms and levers."""
 
 from functools import cache
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -120,8 +121,8 @@ def generated_bandits(lab: Lab) -> Evidence:
     """
     numbers = range(_BANDITS_PER_SEED * lab.seed, _BANDITS_PER_SEED * (lab.seed + 1))
     bandits = [generated.bandit(number) for number in lab.each(numbers)]
-    own = np.mean([_gain(task, lab.run(lab.animal(), task).recording.choices) for task in bandits])
-    tabular = np.mean([_tabular_gain(task, _tuned_learner(lab.brief), range(10)) for task in bandits])
+    own = fmean(_gain(task, lab.run(lab.animal(), task).recording.choices) for task in bandits)
+    tabular = fmean(_tabular_gain(task, _tuned_learner(lab.brief), range(10)) for task in bandits)
     return Evidence(
         [
             Check("Gain over chance", own),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,7 @@ def clamp_search(lab: Lab) -> Evidence:
     """
     names = lab.each(BATTERY)
     intact, single = _score(lab, names, INTACT), _score(lab, names, _best_setting(lab, names))
-    own = np.mean([_score(lab, [name], _best_setting(lab, [name])) for name in names])
+    own = fmean(_score(lab, [name], _best_setting(lab, [name])) for name in names)
     return Evidence(
         [
             Check("Score of the best single setting", single),
@@ -131,7 +132,7 @@ def held_out(lab: Lab) -> Evidence:
     arm of three that moves every 15.
     """
     gains = {name: _score(lab, [name], INTACT) - _score(lab, [name], AT_REST) for name in lab.each(HELD_OUT)}
-    overall = Check("Intact score minus that at rest", np.mean(list(gains.values())), above=0, on_mean=True)
+    overall = Check("Intact score minus that at rest", fmean(gains.values()), above=0, on_mean=True)
     return Evidence([overall, *(Check(f"The same, {name}", gain) for name, gain in gains.items())])
 
 
