@@ -7,6 +7,7 @@ import io
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -59,6 +60,8 @@ class Table:
     """Each row's line in the file or, if the table was not text, its number from 1."""
     other_cells: dict[str, list[str]]
     """The file's other columns, under its own names for them."""
+    repeated: frozenset[str]
+    """The names that more than one column has."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -74,6 +77,8 @@ class Table:
         for name in names:
             if name not in known:
                 raise InputError(f"{self.path}: {unknown('column', name, known)}")
+            if name in self.repeated:
+                raise InputError(f"{self.path}: several columns are called {name!r}; give each its own name")
         cells, headers = {name: known[name] for name in names}, {name: name for name in names}
         return replace(self, cells=self.cells | cells, headers=self.headers | headers)
 
@@ -222,6 +227,7 @@ class _Wanted(NamedTuple):
             cells={column: columns[place] for column, place in places.items()},
             lines=lines,
             other_cells={name: columns[k] for k, name in enumerate(header) if name and k not in used},
+            repeated=frozenset(name for name, count in Counter(header).items() if count > 1),
         )
 
 

@@ -37,8 +37,9 @@ _ROLES = {
     "led": ("LedState", "Flags"),
 }
 _WORDS_FOR_RATE = ("signal", "dff", "value")
-_NUMBERED = re.compile(r"(?P<stem>\D*?)(?P<number>[-\N{MINUS SIGN}]?\d+([.,]\d+)?(e-?\d+)?) ?(?P<unit>m?s)?")
+_NUMBERED = re.compile(r"(?P<stem>\D*?)(?P<number>[-+\N{MINUS SIGN}]?\d+([.,]\d+)?(e-?\d+)?) ?(?P<unit>m?s)?")
 _SEM_OF = re.compile(r"(?:sem|se|err)[\W_]+(.+)|(.+?)[\W_]+(?:sem|se|err)\W*", re.IGNORECASE)
+_REGION = re.compile(r"(Region|G|R)\d")
 _ONE_TRIAL = re.compile(r"(trial|sweep)[\W_]*\d+", re.IGNORECASE)
 _FEWEST_NUMBERED = 4  # columns; three could be the first row of a file without a header
 _MOST_NUMBERED = 20_000
@@ -179,9 +180,16 @@ def _numbered_columns(header: Sequence[str]) -> dict[str, float]:
     series: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for name in header:
         if (match := _NUMBERED.fullmatch(name)) and (number := as_number(match["number"])) is not None:
-            series[match["stem"], match["unit"]][name] = number / 1000 if match["unit"] == "ms" else number
+            series[match["stem"], match["unit"] or ""][name] = (
+                number / 1000 if match["unit"] == "ms" else number
+            )
+    for (stem, unit), own in list(series.items()):
+        if stem == "X":  # R's read.csv turns the names -0.5 and 0.5 into X.0.5 and X0.5
+            own |= {name: -number for name, number in series.get(("X.", unit), {}).items()}
+        if unit:  # zero needs no unit
+            own |= {name: 0 for name, number in series.get((stem, ""), {}).items() if not number}
     (stem, _), found = max(series.items(), key=lambda item: len(item[1]), default=(("", ""), {}))
-    steps = [later - earlier for earlier, later in pairwise(found.values())]
+    steps = [later - earlier for earlier, later in pairwise(found[name] for name in header if name in found)]
     if len(found) < _FEWEST_NUMBERED:
         return {}
     # Bare numbers are a row of data, unless they rise evenly.
@@ -215,6 +223,19 @@ def _only_count(numbers: list[float]) -> bool:
 
 def _under_one_led(table: Table, samples: list[Sample]) -> list[Sample]:
     """Neurophotometrics takes frames under each LED in turn. Only one excites a region's sensor."""
+    region = table.headers.get("rate", "")
+    if (
+        table.is_called("led", ["Flags"])
+        and "FrameCounter" not in table.ignored
+        and not _REGION.match(region)
+    ):
+        return samples  # the flags of some other program
     leds = [int(flags) & _LED_BITS for flags in table.numbers("led", blank=0)]
-    wanted = _GREEN_LED if re.fullmatch(r"Region\d+R|R\d+", table.headers.get("rate", "")) else _BLUE_LED
-    return [sample for sample in samples if leds[sample.row] == wanted] if wanted in leds else samples
+    wanted, colour = (_GREEN_LED, 560) if re.fullmatch(r"Region\d+R|R\d+", region) else (_BLUE_LED, 470)
+    states = set(leds)
+    lit = {wanted} if wanted in states else {state for state in states if state & wanted}
+    if not lit and len(states) > 1:
+        raise InputError(
+            f"{table.path} has frames under several LEDs, but none under {colour} nm; keep one LED's rows"
+        )
+    return [sample for sample in samples if leds[sample.row] in (lit or states)]

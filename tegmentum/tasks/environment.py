@@ -8,8 +8,8 @@ import threading
 import traceback
 import warnings
 import weakref
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -124,6 +124,9 @@ class Environment:
         self._name, self._chance = name, Chance(seed)
         with failures_named(f"cannot make the environment {name!r}", InputError), Chance(map_seed).in_place():
             self.env = _make(spec, kwargs)
+        self._action_masks: Callable[[], Any] | None = None
+        with suppress(AttributeError):  # Stable-Baselines3 asks the environment for it, or any wrapper
+            self._action_masks = self.env.get_wrapper_attr("action_masks")
         self._close = weakref.finalize(self, self.env.close)
         with self.calling("seed"):
             if callable(seed_own_generator := getattr(self.env.unwrapped, "seed", None)):
@@ -145,8 +148,8 @@ class Environment:
         mask = info.get(MASK)
         if mask is None and isinstance(observation, Mapping):
             mask = observation.get(MASK)
-        if mask is None and hasattr(self.env.unwrapped, "action_masks"):  # as Stable-Baselines3 asks for it
-            mask = self.env.unwrapped.action_masks()
+        if mask is None and self._action_masks:
+            mask = self._action_masks()
         return None if mask is None else np.asarray(mask, bool).ravel().tolist()
 
     def close(self) -> None:

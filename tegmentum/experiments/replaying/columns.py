@@ -1,7 +1,7 @@
 """The kinds of column that tables of choices and of events share: names, amounts and times."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import nan
 from typing import Any
 
@@ -13,6 +13,9 @@ from tegmentum.tables import Table, as_number, is_missing
 from tegmentum.tasks.limits import MAX_AMOUNT
 
 LONGEST_NAME = 200
+_IDENTIFYING = ("animal", "session", "trial", "block")
+_WHOLE = re.compile(r"\d+[.,]0+|\d[.,]\d+e\+\d+", re.IGNORECASE)
+_NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?\d*[.,]?\d*(e[-+]\d+)?", re.IGNORECASE)
 
 
 def refuse_first(table: Table, wrong: ArrayLike, role: str, problem: str) -> None:
@@ -22,24 +25,26 @@ def refuse_first(table: Table, wrong: ArrayLike, role: str, problem: str) -> Non
 
 
 def plain_label(cell: str) -> str:
-    """A column with a gap turns 1 into 1.0, so a number is spelt in one way."""
-    number = None if re.fullmatch(r"\d+", cell) else as_number(cell)
+    """A column with a gap turns 1 into 1.0, so a number is spelt in one way. ``25%`` and ``3E5`` stay."""
+    number = as_number(cell) if _NUMERAL.fullmatch(cell) and not cell.isdecimal() else None
     return cell if number is None else f"{number + 0:.15g}"
 
 
-def same_spelling(labels: Iterable[str]) -> dict[str, str]:
+def _plain_identifier(cell: str) -> str:
+    """Mouse 12.10 is not mouse 12.1, so only a whole number is respelt."""
+    return plain_label(cell) if _WHOLE.fullmatch(cell) else cell
+
+
+def same_spelling(labels: Iterable[str], plain: Callable[[str], str] = plain_label) -> dict[str, str]:
     """For each label, the first that differs from it by letter case at most."""
     first: dict[str, str] = {}
-    return {
-        label: first.setdefault(plain_label(label).casefold(), plain_label(label))
-        for label in dict.fromkeys(labels)
-    }
+    return {label: first.setdefault(plain(label).casefold(), plain(label)) for label in dict.fromkeys(labels)}
 
 
 def read_labels(table: Table, role: str, blanks: bool = False) -> list[str]:
     """A column of names. It is all empty if the table lacks it."""
     cells = table.text(role)
-    spelling = same_spelling(cells)
+    spelling = same_spelling(cells, _plain_identifier if role in _IDENTIFYING else plain_label)
     for cell in spelling:
         if len(cell) > LONGEST_NAME or "\0" in cell:
             raise table.refusal(cells.index(cell), role, f"is not a name of up to {LONGEST_NAME} characters")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import isclose
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from tegmentum.analysis.regressors import stored_rows, stored_sensor
 from tegmentum.analysis.sensor import Kernel, checked_kernel
 from tegmentum.circuits.brain import Brain
 from tegmentum.circuits.circuit import Circuit
+from tegmentum.engine.simulation import BIN_WIDTH
 from tegmentum.errors import InputError, unknown
 from tegmentum.experiments.plan import Plan, plan
 from tegmentum.experiments.replaying.script import Pace, Script
@@ -44,10 +46,21 @@ def plan_replay(
     planned = plan(Brain.of(subject), task, **options)
     if script.has_choices:
         selection_inputs(planned.brain.circuit)
+        _check_time_step(planned.brain.circuit)
     if modulator not in (*planned.brain.circuit.modulators, "dopamine"):
         raise unknown("modulator", modulator, planned.brain.circuit.modulators)
     pairs = None if kernel is None else [[float(t), float(y)] for t, y in checked_kernel(kernel).items()]
     return ReplayPlan(**vars(planned), script=script, sensor={"modulator": modulator, "kernel": pairs})
+
+
+def _check_time_step(circuit: Circuit) -> None:
+    """A bin that held the end of a deliberation and the start of the choice would give that choice away."""
+    steps = BIN_WIDTH / circuit.si("dt")
+    if not isclose(steps, round(steps)):
+        raise InputError(
+            f"to replay choices, dt must divide {BIN_WIDTH * 1000:g} ms, as 1, 0.5 and 0.1 ms do; "
+            f"it is {circuit['dt']:g} ms"
+        )
 
 
 def plan_again(brain: Brain, stored: Mapping[str, Any], **options: Any) -> ReplayPlan:
