@@ -34,6 +34,11 @@ def test_states_keep_their_names():
     assert tg.read_sessions(choices(state=names)).rows["state"].tolist() == names
 
 
+def test_an_accent_stored_in_two_ways_is_one_name():
+    names = ["caf\u00e9", "cafe\u0301", "tea"]
+    assert tg.read_sessions(choices(choice=names)).actions == ("caf\u00e9", "tea")
+
+
 def test_a_time_step_that_would_give_choices_away_is_refused():
     with pytest.raises(tg.InputError, match="dt must divide 20 ms"):
         tg.replay(tg.doya2002().set({"dt": 0.7}), choices())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from math import nan
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -36,9 +37,12 @@ def _plain_identifier(cell: str) -> str:
 
 
 def same_spelling(labels: Iterable[str], plain: Callable[[str], str] = plain_label) -> dict[str, str]:
-    """For each label, the first that differs from it by letter case at most."""
+    """For each label, the first that differs from it only in letter case, or in how an accent is stored."""
     first: dict[str, str] = {}
-    return {label: first.setdefault(plain(label).casefold(), plain(label)) for label in dict.fromkeys(labels)}
+    return {
+        label: first.setdefault(normalize("NFC", plain(label)).casefold(), plain(label))
+        for label in dict.fromkeys(labels)
+    }
 
 
 def read_labels(table: Table, role: str, blanks: bool = False) -> list[str]:
