@@ -49,6 +49,7 @@ def test_two_cues_can_pay_alone_and_not_together():
     assert [error(rec, type, 0) for type in types] == pytest.approx([alone, alone, 0], abs=NEAR)
 
 
+@pytest.mark.seeds
 def test_dopamine_is_flat_along_a_row_of_landmarks():
     landmarks = [{"name": f"landmark {k}", "at": 0.75 * k, "duration": 0.75} for k in range(8)]
     walk = {"cues": landmarks, "outcomes": {"at": 6}}
@@ -63,6 +64,7 @@ def test_a_long_cue_with_sustained_cells_converges():
     assert abs(at_reward.mean()) < 0.5 and at_reward.std() < 0.2
 
 
+@pytest.mark.seeds
 def test_value_falls_through_a_long_tone_before_a_shock():
     rec = run(
         {"trial": {"shock": trial("tone", at=30, lasting=30, amount=-1)}, "episodes": 20, "iti": [60, 120]}

@@ -18,6 +18,7 @@ from tegmentum.cli.parser import parser
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 CHECKED_BELOW = {"tutorial.md", "lesions.md", "rewiring.md", "tasks.md"}
+SLOW = {"fit.md"}
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +76,13 @@ def test_the_true_value_of_the_grid_world():
     assert found["best"] == pytest.approx(0.705, abs=0.001) and found["worth"] <= found["best"] + 1e-9
 
 
-@pytest.mark.parametrize("page", sorted(pages_with("python") - CHECKED_BELOW))
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.seeds] if page in SLOW else [])
+        for page in sorted(pages_with("python") - CHECKED_BELOW)
+    ],
+)
 def test_the_other_pages_run(page):
     assert set(names(page)) > {"__builtins__"}
 

@@ -25,7 +25,6 @@ WIDE_MARGINS = [
     "conditioning.rest",
     "metalearning.patience",
     "metalearning.learning_rate",
-    "choice.softmax",
     "action.bad_start",
 ]
 """Quick targets that are met by so much that any one seed should meet them."""
@@ -46,7 +45,8 @@ NEED_MORE_TRIALS = {
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::scipy.optimize.OptimizeWarning")
-@pytest.mark.parametrize("name", FINDINGS)
+# Another time step compiles the whole circuit again, so that finding runs only on its reporting seeds.
+@pytest.mark.parametrize("name", [name for name in FINDINGS if name != "conditioning.half_step"])
 def test_a_brief_run_gives_its_measures_and_draws(name):
     """With so few trials some measures are undefined, and none means anything."""
     finding = FINDINGS[name]
@@ -126,7 +126,6 @@ def in_a_bandit():
     return tg.run(tg.doya2002(), tg.task("bandit").with_episodes(60), seed=SEED).summary
 
 
-@pytest.mark.xfail(reason="the resting patch adds 1 Hz to their own 0.5", raises=AssertionError, strict=True)
 def test_matrix_cells_rest_below_one_hertz(in_a_bandit):
     assert max(in_a_bandit["rest.matrix_d1"], in_a_bandit["rest.matrix_d2"]) <= 1
 

@@ -29,6 +29,7 @@ FORCED = {
         {"name": "forced", "trials": {"g": 100, "b": 100}},
         {"name": "probe", "trials": {"free": 100}, "learning": False},
     ],
+    "iti": 1,
 }
 
 
