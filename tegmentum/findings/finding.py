@@ -26,7 +26,7 @@ class Check:
     """
 
     name: str
-    value: float | None
+    value: float | np.floating | None
     """None if it needs a table that was not given. NaN fails."""
     above: float = -inf
     below: float = inf
@@ -36,7 +36,7 @@ class Check:
     on_mean: bool = False
     """Whether the bounds apply to the mean over seeds, and not to each seed."""
 
-    def allows(self, value: float | None) -> bool:
+    def allows(self, value: float | np.floating | None) -> bool:
         if value is None or not self.bounds:
             return True
         return bool(self.above < value < self.below and self.at_least <= value <= self.at_most)
