@@ -45,7 +45,7 @@ def reproduce(
     Args:
         names: Findings by name or number, topics such as ``"critic"``, or ``"all"``. By default, the
             published findings.
-        seeds: How many seeds, counting from 4000; or the seeds themselves. At most 1,000.
+        seeds: How many seeds, counting from 5000; or the seeds themselves. At most 1,000.
         out: A new or empty folder; by default the next ``runs/scorecard-N``. Given the folder of an
             interrupted scorecard, it resumes, unless the code has changed since.
         data: A folder of published tables, for the checks that need them.
