@@ -25,6 +25,7 @@ or in ms.
     per_pause              per_variance of flip and streak, which weighs the error's square instead
 
     Not searched
+    none                   doubt, which the stand-in lacks
     value_rate             learning_rate of cortex:patch
     habit_rate             learning_rate of cortex:habit
     discount               weight of patch:snc

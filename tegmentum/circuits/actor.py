@@ -44,6 +44,7 @@ def _matrix(name: str, valence: Pattern, role: str, **cell: float) -> tuple[Comp
             familiarity=0.72,
             forgetting=0.00003,
             turnover=0.06,
+            doubt=0.015,
             lowest=-80,
             highest=80,
         ),

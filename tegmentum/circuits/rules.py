@@ -32,19 +32,23 @@ CORTICOSTRIATAL = ThreeFactor(
 )
 
 _USUAL = "clip(usual_post, 0, 1)"
+# An action that is always taken is worth just V, so its advantage fades.
+_TURNOVER = f"turnover*{_RAISED}*{_USUAL}**4"
+# Bad news brings actions that were given up back toward V. Else they sink with it, and are never retried.
+_DOUBT = f"doubt*clip(aversive_dopamine - aversive_dopamine_set_point - 0.5, 0, 4)*(1 - {_USUAL})**4"
 
 MATRIX = ThreeFactor(
     factor=_TEACHING,
     # A usual action gets a smaller tag, so that luck hardly moves it and a rare one is learned in few tries.
     pre_tag=f"{_TAG}*(1 - familiarity*{_USUAL})",
-    # An action that is always taken is worth just V, so its advantage fades.
-    relaxation=f"clip(acetylcholine_tone*(forgetting + turnover*{_RAISED}*{_USUAL}**4), 0, 1)",
+    relaxation=f"clip(acetylcholine_tone*(forgetting + {_TURNOVER}) + {_DOUBT}, 0, 1)",
     episodic=True,
     parameters={
         **_STRIATAL,
         "familiarity": positive(
             0, "1", "share by which the tag of an action that is always taken is less", 1
         ),
+        "doubt": positive(0, "1", "share of its learned weight that an unused action loses at bad news", 1),
         "turnover": positive(0, "1", "share of its learned weight that such a synapse loses at each tag", 1),
     },
 )
