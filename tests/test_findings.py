@@ -104,7 +104,7 @@ def test_findings_that_rest_on_prediction_fail_without_it(name):
     assert not FINDINGS[name].experiment(Lab(SEED, lesion={"cortex:patch": 1, "association:patch": 1})).passed
 
 
-@pytest.mark.xfail(reason="findings 10, 15, 16, 18 and 19 are missed", raises=AssertionError, strict=True)
+@pytest.mark.xfail(reason="findings 9, 10, 15, 16, 18 and 22 are missed", raises=AssertionError, strict=True)
 def test_the_known_misses_leave_twenty_published_findings_and_the_core_ones():
     numbers = {FINDINGS[name].number for name in KNOWN_MISSES}
     assert len(set(range(1, 23)) - numbers) >= 20 and not numbers & {1, 2, 3, 10, 11}

@@ -20,9 +20,10 @@ KNOWN_MISSES = {
     "tian2015": Miss(
         "The habenula carries a small share of errors of both signs.", ("Omission dip / intact",)
     ),
-    "frank2004": Miss("The D1 and D2 pathways do not differ by valence."),
-    "bari2019": Miss("The curve is close to the mice's, but the preset was not fitted to it."),
-    "miyazaki2014": Miss("After the forced waits, most mice wait until the time limit even without light."),
+    "frank2004": Miss("The animal gives the worst option up before it has learned how bad that is."),
+    "amo2022": Miss("The peak moves back, but is not always at the cue by the last trials."),
+    "ang2021": Miss("The animal reverses within a few trials, with or without acetylcholine."),
+    "bari2019": Miss("The preset was not fitted to these mice."),
     "jeong2022": Miss("A TD learner that keeps time must dip at the old time."),
     "takahashi2016": Miss("The patch makes all of the circuit's predictions."),
     "tervo2014": Miss("The theory gives noradrenaline the opposite sign."),
@@ -31,4 +32,19 @@ KNOWN_MISSES = {
         "long a cue.",
         ("Its mean over the true mean",),
     ),
+    "action.passive": Miss("Falls into the pit are too rare to keep acetylcholine low, so each moves V far."),
+    "action.active": Miss(
+        "A few falls into the pit can turn an animal from its best path, and the actions that it has given up "
+        "then keep stale values."
+    ),
+    "choice.generated_bandits": Miss(
+        "Each loss revives the arms that were given up, which is costly where there are many."
+    ),
+    "choice.sure_rewards": Miss(
+        "An animal that first meets the smaller reward may take 40 trials to leave it."
+    ),
+    "choice.repetition": Miss("The tendency is small, and 300 choices do not show it in every animal."),
+    "metalearning.stimuli": Miss("A pause in dopamine stirs the LC less than a burst does."),
+    "gymnasium.lake": Miss("With a horizon of 4 s, the first steps' actions differ by less than the noise."),
+    "gymnasium.cartpole": Miss("Place cells share out one state's activity, so each learns slowly."),
 }

@@ -54,7 +54,7 @@ FINDING = Finding(
     "Half of the basal forebrain is silenced throughout.",
     control="Light that silences nothing.",
     note="The mice's first learning was unchanged. In the theory acetylcholine scales all learning, so that "
-    "is reported and not tested. One parameter of the mouse preset was chosen for this and for Bari et al.",
+    "is reported and not tested. The circuit reverses far faster than the mice, which leaves little to slow.",
     experiment=experiment,
     draw=draw,
     panels=(1, 1),

@@ -57,7 +57,7 @@ FINDING = Finding(
     protocol="Two baited sides pay 40% and 10%, and swap 79 times, every 40 to 70 trials. Both curves are in "
     "bins of five trials.",
     control="The same choices in a shuffled order.",
-    note="One parameter of the mouse preset was chosen for this curve and for Ang et al.",
+    note="The mouse preset was not fitted to these mice.",
     unchecked="that the mice, whose data come from Trepka et al. 2021, are those of this paper.",
     experiment=experiment,
     draw=draw,
