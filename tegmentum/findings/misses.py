@@ -34,8 +34,8 @@ KNOWN_MISSES = {
     ),
     "action.passive": Miss("Falls into the pit are too rare to keep acetylcholine low, so each moves V far."),
     "action.active": Miss(
-        "A few falls into the pit can turn an animal from its best path, and the actions that it has given up "
-        "then keep stale values."
+        "A few falls into the pit can turn an animal from its best path, and the actions that it has given "
+        "up then keep stale values."
     ),
     "choice.generated_bandits": Miss(
         "Each loss revives the arms that were given up, which is costly where there are many."

@@ -74,7 +74,7 @@ FINDING = Finding(
     "empty places, of which one drives the raphe.",
     control="Light that drives nothing.",
     note="In mice the light acts within a trial. The circuit's policy is learned, so the light is on "
-    "throughout. Lit mice wait until the time limit, but so do most of the unlit ones.",
+    "throughout. The result is fragile: some mice wait as long without it.",
     experiment=experiment,
     draw=draw,
 )

@@ -87,6 +87,7 @@ FINDING = Finding(
     protocol="Blocks of 40 choices pay 90-50, 50-90, 50-10 and 10-50, twice over. Each matrix cell's rate "
     "before the choice is regressed on the two probabilities, from a block's 16th trial on (p < 0.01).",
     control="Plasticity is off.",
+    note="The cells that track one action are D2 cells. D1 cells mostly follow V, and so the sum.",
     unchecked="the blocks' probabilities. The abstract confirms both claims.",
     experiment=experiment,
     draw=draw,
