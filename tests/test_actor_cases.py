@@ -15,7 +15,7 @@ def run(task, **options):
 def rich_and_poor():
     """Forced and free trials share one state, so only the action tells what to expect."""
     types = {"rich": {"arms": ["rich"]}, "poor": {"arms": ["poor"]}, "free": {}}
-    phases = [{"name": name, "trials": {"rich": 35, "poor": 35, "free": 15}} for name in ("early", "late")]
+    phases = [{"name": name, "trials": {"rich": 60, "poor": 60, "free": 60}} for name in ("early", "late")]
     return run({"arms": {"rich": 0.8, "poor": 0.2}, "trial": types, "phase": phases, "iti": 1.2}).recording
 
 

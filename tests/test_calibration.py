@@ -83,6 +83,7 @@ def test_a_certain_reward_is_decoded_as_an_advantage_of_about_one():
     probe = {"name": "probe", "trials": {"free": 10}, "learning": False}
     phases = [{"trials": {"paid": 60, "unpaid": 60}}, probe]
     task = tg.task_from({"arms": {"left": 1, "right": 0}, "trial": types, "phase": phases, "iti": 1})
-    lasting = {"acetylcholine.clamp": 1, "cortex:matrix_d1.turnover": 0, "cortex:matrix_d2.turnover": 0}
+    fading = [f"cortex:matrix_{cells}.{name}" for cells in ("d1", "d2") for name in ("turnover", "doubt")]
+    lasting = {"acetylcholine.clamp": 1, **dict.fromkeys(fading, 0)}
     found = tg.analysis.choice_values(tg.run(tg.doya2002(), task, seed=1, set=lasting)).mean()
     assert found["left"] - found["right"] == pytest.approx(1, abs=0.15)
