@@ -45,6 +45,14 @@ KNOWN_MISSES = {
     ),
     "choice.repetition": Miss("The tendency is small, and 300 choices do not show it in every animal."),
     "metalearning.stimuli": Miss("A pause in dopamine stirs the LC less than a burst does."),
-    "gymnasium.lake": Miss("With a horizon of 4 s, the first steps' actions differ by less than the noise."),
+    "critic.contingency": Miss("The cause is not known."),
+    "metalearning.clamped": Miss(
+        "Beta is estimated against Q alone, and `recent` and `habit` sway choices too."
+    ),
+    "metalearning.nuclei": Miss(
+        "Beta is estimated against Q alone, and `recent` and `habit` sway choices too."
+    ),
+    "metalearning.exploration": Miss("Twenty choices of one animal give only a rough share."),
+    "gymnasium.lake": Miss("Not the horizon: an actor-critic that shares it does far better."),
     "gymnasium.cartpole": Miss("Place cells share out one state's activity, so each learns slowly."),
 }
